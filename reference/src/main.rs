@@ -1,0 +1,203 @@
+//! Upstream's Filecoin proofs behind a command line: the oracle for Grotto's tests.
+//!
+//! Everything that decides an answer is a call into the published crates, so that agreeing with
+//! this program means agreeing with the network.
+
+mod blank;
+mod digest;
+mod generate;
+mod job;
+mod params;
+mod prove;
+mod registry;
+mod request;
+mod sector;
+mod vanilla;
+mod verify;
+mod witness;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fs, panic};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use filecoin_proofs::PoStType;
+
+use crate::generate::Generator;
+use crate::job::Job;
+use crate::registry::CircuitId;
+
+const FORMATS: &str = "\
+ID is porep, snap, wpost or winning, a hyphen, and 2k, 8m, 512m, 32g or 64g.
+
+REQUEST is cuzk's SubmitProofRequest in protobuf's JSON form. For PoRep it may also be a
+lotus-bench file {SectorNum, Phase1Out, SectorSize} or a damocles file {c1out, prover_id, sector_id}.
+
+Parameters are kept in the directory FIL_PROOFS_PARAMETER_CACHE.
+The exit status is 1 for a failure or a rejection, and 2 for a wrong command line.";
+
+#[derive(Parser)]
+#[command(about, after_help = FORMATS)]
+struct Cli {
+    /// Miner of a request that names none, and of generated requests (1000 unless given)
+    #[arg(long, global = true, value_name = "N")]
+    miner_id: Option<u64>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a circuit's counts and the SHA-256 of its matrices, as one line of JSON
+    Digest { id: CircuitId },
+    /// Write a partition's assignment: inputs (ONE first), then aux, 32 bytes little-endian each
+    Witness {
+        request: PathBuf,
+        /// Which of the request's partitions; a PoSt request holds only one
+        #[arg(long, value_name = "K", default_value_t = 0)]
+        partition: usize,
+        #[arg(short, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Write a random .params and its .vk under the official names, unless they exist
+    Params { id: CircuitId },
+    /// Seal a 2 KiB or 8 MiB sector and write its PoRep request
+    Seal {
+        #[command(flatten)]
+        recipe: Recipe,
+        #[arg(short, value_name = "REQUEST")]
+        output: PathBuf,
+    },
+    /// Seal small sectors and write a PoSt request for each partition: PREFIX-0.json and so on
+    Post {
+        kind: PostKind,
+        #[command(flatten)]
+        recipe: Recipe,
+        /// How many sectors to seal; WinningPoSt takes exactly one
+        #[arg(long, value_name = "COUNT", default_value_t = 1)]
+        sectors: usize,
+        #[arg(short, value_name = "PREFIX")]
+        output: String,
+    },
+    /// Seal and update a 2 KiB or 8 MiB sector and write its SnapDeals request
+    Update {
+        #[command(flatten)]
+        recipe: Recipe,
+        #[arg(short, value_name = "REQUEST")]
+        output: PathBuf,
+    },
+    /// Prove a request and write the raw proof bytes
+    Prove {
+        request: PathBuf,
+        #[arg(short, value_name = "PROOF")]
+        output: PathBuf,
+    },
+    /// Verify a proof against its request's public values; needs only the .vk
+    ///
+    /// Several pairs are the consecutive partitions of one WindowPoSt. For registered proofs 5 to 9
+    /// they must start at partition 0, because challenges depend on a sector's position.
+    Verify {
+        #[arg(required = true, num_args = 2.., value_names = ["REQUEST", "PROOF"])]
+        pairs: Vec<PathBuf>,
+    },
+    /// Check the vanilla proofs of each request
+    CheckVanilla {
+        #[arg(required = true, value_name = "REQUEST")]
+        requests: Vec<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+struct Recipe {
+    /// The chain's number for the proof type
+    #[arg(long, value_name = "N")]
+    registered_proof: u64,
+    /// Fixes the data, sector numbers, tickets and randomness
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Clone, ValueEnum)]
+enum PostKind {
+    Window,
+    Winning,
+}
+
+fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let path = path.as_ref();
+    fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let parent_cache = tempfile::tempdir().context("cannot make a temporary directory")?;
+    // SAFETY: no other thread has started yet.
+    unsafe { env::set_var("FIL_PROOFS_PARENT_CACHE", parent_cache.path()) };
+
+    let load = |path: &Path| {
+        Job::load(path, cli.miner_id).with_context(|| format!("cannot load {}", path.display()))
+    };
+    let generator = |recipe: Recipe| {
+        Generator::new(
+            recipe.registered_proof,
+            cli.miner_id.unwrap_or(1000),
+            recipe.seed,
+        )
+    };
+
+    match cli.command {
+        Command::Digest { id } => println!("{}", serde_json::to_string(&digest::digest(id)?)?),
+        Command::Witness {
+            request,
+            partition,
+            output,
+        } => {
+            witness::write(load(&request)?, partition, &output)?;
+        }
+        Command::Params { id } => params::generate(id)?,
+        Command::Seal { recipe, output } => write(output, generator(recipe).porep()?.to_json()?)?,
+        Command::Post {
+            kind,
+            recipe,
+            sectors,
+            output,
+        } => {
+            let kind = match kind {
+                PostKind::Window => PoStType::Window,
+                PostKind::Winning => PoStType::Winning,
+            };
+            for (k, request) in generator(recipe).post(kind, sectors)?.iter().enumerate() {
+                write(format!("{output}-{k}.json"), request.to_json()?)?;
+            }
+        }
+        Command::Update { recipe, output } => write(output, generator(recipe).snap()?.to_json()?)?,
+        Command::Prove { request, output } => write(output, prove::prove(load(&request)?)?)?,
+        Command::Verify { pairs } => {
+            ensure!(pairs.len() % 2 == 0, "every request needs a proof");
+            let (mut jobs, mut proof) = (Vec::new(), Vec::new());
+            for pair in pairs.chunks(2) {
+                jobs.push(load(&pair[0])?);
+                let unreadable = || format!("cannot read {}", pair[1].display());
+                proof.extend(fs::read(&pair[1]).with_context(unreadable)?);
+            }
+            verify::verify(jobs, &proof)?;
+        }
+        Command::CheckVanilla { requests } => {
+            for path in requests {
+                vanilla::check(load(&path)?).with_context(|| path.display().to_string())?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    // Upstream panics on some malformed input. That is a rejection too, and is already printed.
+    match panic::catch_unwind(|| run(cli)) {
+        Ok(Ok(())) => return ExitCode::SUCCESS,
+        Ok(Err(error)) => eprintln!("error: {error:#}"),
+        Err(_) => {}
+    }
+    ExitCode::FAILURE
+}
