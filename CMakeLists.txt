@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(grotto VERSION 0.1.0 LANGUAGES CXX)
+
+option(GROTTO_TESTS "Build the tests and benchmarks" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_FLAGS_RELEASE -O2)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+# Designated initialisers leave fields to their defaults on purpose.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+
+find_package(PkgConfig REQUIRED)
+include(cmake/Blst.cmake)
+include(cmake/Cuda.cmake)
+include(cmake/Protobuf.cmake)
+find_package(fmt REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(TBB REQUIRED)
+pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET
+  cpp-httplib prometheus-cpp-core tomlplusplus)
+
+add_subdirectory(src)
+
+if(GROTTO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,25 @@
+# Uses the nvcc on the PATH. Without one, the build has only the CPU back end.
+option(GROTTO_REQUIRE_CUDA "Fail if there is no CUDA compiler" OFF)
+
+find_program(GROTTO_NVCC nvcc)
+if(NOT GROTTO_NVCC)
+  if(GROTTO_REQUIRE_CUDA)
+    message(FATAL_ERROR "There is no nvcc on the PATH")
+  endif()
+  message(STATUS "No nvcc on the PATH: building without the CUDA back end")
+  return()
+endif()
+
+set(CMAKE_CUDA_COMPILER ${GROTTO_NVCC})
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 90)
+endif()
+enable_language(CUDA)
+set(CMAKE_CUDA_FLAGS_RELEASE -O2)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)  # CMake 3.25.1 does not know this flag.
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>")
+
+find_library(GROTTO_CUDART cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+add_library(cuda_runtime INTERFACE)
+target_include_directories(cuda_runtime SYSTEM INTERFACE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+target_link_libraries(cuda_runtime INTERFACE ${GROTTO_CUDART})

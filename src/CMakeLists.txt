@@ -1,0 +1,48 @@
+# One static library for each folder. A layer can link only those defined above it.
+function(grotto_layer folder)
+  cmake_parse_arguments(layer "" "" "USES;SOURCES" ${ARGN})
+  if(NOT layer_SOURCES)
+    file(GLOB_RECURSE layer_SOURCES CONFIGURE_DEPENDS ${folder}/*.cpp)
+  endif()
+  cmake_path(GET folder FILENAME name)
+  add_library(grotto_${name} STATIC ${layer_SOURCES})
+  target_include_directories(grotto_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(grotto_${name} PUBLIC ${layer_USES})
+endfunction()
+
+grotto_layer(base USES fmt::fmt OpenSSL::Crypto simdjson::simdjson TBB::tbb)
+grotto_layer(algebra USES grotto_base blst)
+grotto_layer(r1cs USES grotto_algebra)
+grotto_layer(gadgets USES grotto_r1cs)
+grotto_layer(groth16 USES grotto_r1cs)
+grotto_layer(backend/cpu USES grotto_groth16)
+
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS backend/cuda/*.cpp backend/cuda/*.cu)
+list(FILTER cuda_sources EXCLUDE REGEX without_cuda)
+set(GROTTO_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
+if(GROTTO_NVCC)
+  grotto_layer(backend/cuda SOURCES ${cuda_sources} USES grotto_groth16 cuda_runtime)
+else()
+  grotto_layer(backend/cuda SOURCES backend/cuda/without_cuda.cpp USES grotto_groth16)
+endif()
+
+grotto_layer(filecoin USES grotto_gadgets grotto_groth16)
+grotto_layer(engine USES grotto_filecoin grotto_cpu grotto_cuda)
+
+grotto_layer(api USES grotto_filecoin PkgConfig::GRPC)
+grotto_add_protos(grotto_api api/proving.proto api/timeline.proto)
+
+grotto_layer(server USES grotto_engine grotto_api spdlog::spdlog PkgConfig::SERVER_LIBRARIES)
+target_link_libraries(grotto_server PRIVATE grpc++_reflection)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX main.cpp)
+grotto_layer(cli SOURCES ${cli_sources} USES grotto_server)
+add_executable(grotto cli/main.cpp)
+target_link_libraries(grotto PRIVATE grotto_cli)
+target_compile_definitions(grotto PRIVATE GROTTO_VERSION="${PROJECT_VERSION}")
+
+# These layers spend their time waiting, so they are compiled for a quick build.
+foreach(layer api server cli)
+  target_compile_options(grotto_${layer} PRIVATE -Og)
+endforeach()

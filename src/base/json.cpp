@@ -1,0 +1,61 @@
+#include "base/json.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+namespace grotto {
+
+template <class T>
+T Json::as(std::string_view type_name) const {
+  T value{};
+  if (element_.get(value) != simdjson::SUCCESS) throw bad_input("{} is not {}", key_, type_name);
+  return value;
+}
+
+std::optional<Json> Json::find(std::string_view key) const {
+  for (const auto field : as<simdjson::dom::object>("an object")) {
+    if (field.key == key) return Json(field.value, field.key);
+  }
+  return std::nullopt;
+}
+
+Json Json::operator[](std::string_view key) const {
+  const auto value = find(key);
+  if (!value) throw bad_input("{} has no key \"{}\"", key_, key);
+  return *value;
+}
+
+size_t Json::size() const { return as<simdjson::dom::array>("an array").size(); }
+
+std::vector<Json> Json::items(size_t count) const {
+  if (size() != count) throw bad_input("{} has {} entries, not {}", key_, size(), count);
+  std::vector<Json> items;
+  items.reserve(count);
+  for (const auto item : as<simdjson::dom::array>("an array")) items.emplace_back(item, key_);
+  return items;
+}
+
+uint64_t Json::integer() const { return as<uint64_t>("a non-negative integer"); }
+
+std::string_view Json::text() const { return as<std::string_view>("a string"); }
+
+Bytes32 Json::bytes32() const {
+  Bytes32 bytes{};
+  std::ranges::transform(items(bytes.size()), bytes.begin(), [&](const Json& item) {
+    const uint64_t value = item.integer();
+    if (value > UINT8_MAX) throw bad_input("{} holds {}, which is not a byte", key_, value);
+    return static_cast<uint8_t>(value);
+  });
+  return bytes;
+}
+
+JsonDocument::JsonDocument(std::string_view text) {
+  text = without_bom(text);
+  const auto outcome = parser_.parse(text.data(), text.size()).error();
+  if (outcome == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (outcome != simdjson::SUCCESS) {
+    throw bad_input("truncated or malformed JSON: {}", simdjson::error_message(outcome));
+  }
+}
+
+}  // namespace grotto

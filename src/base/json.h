@@ -1,0 +1,47 @@
+#pragma once
+
+#include <simdjson.h>
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace grotto {
+
+// A value in an untrusted JSON document. Asking for the wrong type throws bad_input naming its key.
+class Json {
+ public:
+  Json(simdjson::dom::element element, std::string_view key) : element_(element), key_(key) {}
+
+  std::string_view key() const { return key_; }
+
+  std::optional<Json> find(std::string_view key) const;
+  Json operator[](std::string_view key) const;
+
+  size_t size() const;                          // Of an array.
+  std::vector<Json> items(size_t count) const;  // Of an array that must have exactly so many.
+  uint64_t integer() const;
+  std::string_view text() const;
+  Bytes32 bytes32() const;  // An array of 32 integers below 256.
+
+ private:
+  template <class T>
+  T as(std::string_view type_name) const;
+
+  simdjson::dom::element element_;
+  std::string_view key_;
+};
+
+class JsonDocument {
+ public:
+  explicit JsonDocument(std::string_view text);
+
+  Json root() const { return {parser_.doc.root(), "the document"}; }
+
+ private:
+  simdjson::dom::parser parser_;
+};
+
+}  // namespace grotto
