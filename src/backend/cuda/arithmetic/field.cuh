@@ -1,0 +1,162 @@
+#pragma once
+
+#include "backend/cuda/arithmetic/montgomery.cuh"
+
+namespace grotto::cuda {
+
+// A fully reduced element in Montgomery form, with the same bytes as blst's.
+template <class Modulus>
+struct alignas(16) Field {
+  static constexpr int kLimbs = Modulus::kLimbs;
+
+  Limbs<kLimbs> limbs;
+
+  static GROTTO_INLINE Field one() { return {Modulus::r()}; }
+
+  // Between the element and its canonical integer.
+  static GROTTO_INLINE Field from_integer(const Field& integer) {
+    return integer * Field{Modulus::r_squared()};
+  }
+  GROTTO_INLINE Field to_integer() const { return *this * Field{{1}}; }
+
+  GROTTO_INLINE bool is_zero() const {
+    uint32_t any = 0;
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) any |= limbs[i];
+    return any == 0;
+  }
+
+  GROTTO_INLINE bool is_reduced() const {
+    Limbs<kLimbs> unused;
+    return subtract(unused, limbs, Modulus::value()) != 0;
+  }
+
+  friend GROTTO_INLINE Field operator+(const Field& x, const Field& y) {
+    return reduce_once(add(x.limbs, y.limbs));
+  }
+
+  friend GROTTO_INLINE Field operator-(const Field& x, const Field& y) {
+    Limbs<kLimbs> difference;
+    const uint32_t borrow = subtract(difference, x.limbs, y.limbs);
+    Limbs<kLimbs> correction = Modulus::value();
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) correction[i] &= borrow;
+    return {add(difference, correction)};
+  }
+
+  GROTTO_INLINE Field operator-() const { return Field{} - *this; }
+
+  friend GROTTO_INLINE Field operator*(const Field& x, const Field& y) {
+    MontgomerySum<Modulus> sum;
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) {
+      sum.add_row(x.limbs, y.limbs[i]);
+      sum.shed_limb();
+    }
+    return reduce_once(sum.total());
+  }
+
+  // a·b + c·d, for three quarters of the price of two products.
+  friend GROTTO_INLINE Field sum_of_products(const Field& a, const Field& b, const Field& c,
+                                             const Field& d) {
+    static_assert(Modulus::kSpareBits >= 2);
+    MontgomerySum<Modulus> sum;
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) {
+      sum.add_row(a.limbs, b.limbs[i]);
+      sum.add_row(c.limbs, d.limbs[i]);
+      sum.shed_limb();
+    }
+    return reduce_once(sum.total());
+  }
+
+  // Row i is limb i times itself and twice the limbs above it, so each cross product is made once.
+  GROTTO_INLINE Field squared() const {
+    static_assert(Modulus::kSpareBits >= 2);
+    const Limbs<kLimbs> twice = add(limbs, limbs);
+    MontgomerySum<Modulus> sum;
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) {
+      Limbs<kLimbs> row = twice;
+      row[i] = limbs[i];
+      if (i + 1 < kLimbs) row[i + 1] &= ~1U;
+      sum.add_row(row, limbs[i], i);
+      sum.shed_limb();
+    }
+    return reduce_once(sum.total());
+  }
+
+  // x^(p - 2), some 600 multiplications.
+  __device__ __noinline__ Field inverse() const {
+    Limbs<kLimbs> exponent;
+    subtract(exponent, Modulus::value(), {2});
+    Field result = one();
+#pragma unroll 1
+    for (int bit = 32 * kLimbs - 1; bit >= 0; --bit) {
+      result = result.squared();
+      if ((exponent[bit / 32] >> bit % 32 & 1) != 0) result = result * *this;
+    }
+    return result;
+  }
+
+ private:
+  static GROTTO_INLINE Limbs<kLimbs> add(Limbs<kLimbs> x, const Limbs<kLimbs>& y) {
+    CarryChain chain;
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) x[i] = chain.add(x[i], y[i]);
+    return x;
+  }
+
+  // Returns all ones if it borrowed, else zero.
+  static GROTTO_INLINE uint32_t subtract(Limbs<kLimbs>& difference, const Limbs<kLimbs>& x,
+                                         const Limbs<kLimbs>& y) {
+    CarryChain chain;
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) difference[i] = chain.subtract(x[i], y[i]);
+    return chain.subtract(0, 0);
+  }
+
+  // For x below twice the modulus.
+  static GROTTO_INLINE Field reduce_once(const Limbs<kLimbs>& x) {
+    Field result;
+    const bool was_reduced = subtract(result.limbs, x, Modulus::value()) != 0;
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) result.limbs[i] = was_reduced ? x[i] : result.limbs[i];
+    return result;
+  }
+};
+
+// In each modulus, r() and r_squared() are R and R² for R = 2^(32 · limbs), and kNegatedInverse is
+// -1 / modulus mod 2^32.
+struct ScalarModulus {
+  static constexpr int kLimbs = 8;
+  static constexpr int kSpareBits = 1;
+  static constexpr uint32_t kNegatedInverse = 0xffffffff;
+  static constexpr Limbs<kLimbs> value() {
+    return {0x00000001, 0xffffffff, 0xfffe5bfe, 0x53bda402,
+            0x09a1d805, 0x3339d808, 0x299d7d48, 0x73eda753};
+  }
+};
+
+struct BaseModulus {
+  static constexpr int kLimbs = 12;
+  static constexpr int kSpareBits = 3;
+  static constexpr uint32_t kNegatedInverse = 0xfffcfffd;
+  static constexpr Limbs<kLimbs> value() {
+    return {0xffffaaab, 0xb9feffff, 0xb153ffff, 0x1eabfffe, 0xf6b0f624, 0x6730d2a0,
+            0xf38512bf, 0x64774b84, 0x434bacd7, 0x4b1ba7b6, 0x397fe69a, 0x1a0111ea};
+  }
+  static constexpr Limbs<kLimbs> r() {
+    return {0x0002fffd, 0x76090000, 0xc40c0002, 0xebf4000b, 0x53c758ba, 0x5f489857,
+            0x70525745, 0x77ce5853, 0xa256ec6d, 0x5c071a97, 0xfa80e493, 0x15f65ec3};
+  }
+  static constexpr Limbs<kLimbs> r_squared() {
+    return {0x1c341746, 0xf4df1f34, 0x09d104f1, 0x0a76e6a6, 0x4c95b6d5, 0x8de5476c,
+            0x939d83c0, 0x67eb88a9, 0xb519952d, 0x9a793e85, 0x92cae3aa, 0x11988fe5};
+  }
+};
+
+using Scalar = Field<ScalarModulus>;
+using BaseField = Field<BaseModulus>;
+
+}  // namespace grotto::cuda

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+
+#include "backend/cuda/arithmetic/carry_chain.cuh"
+
+namespace grotto::cuda {
+
+template <int kCount>
+using Limbs = std::array<uint32_t, kCount>;  // Low limb first.
+
+// The running total of a Montgomery product, which gains rows x · y_i and sheds one limb at a time.
+//
+// The 64-bit multiply-add wants an aligned pair of registers, but products of neighbouring limbs
+// overlap. So those of even limbs go to one array and those of odd limbs to another:
+//
+//   total = stray + even + 2^32 · odd,  which must stay below 2^(32 · (limbs + 1)).
+template <class Modulus>
+class MontgomerySum {
+  static constexpr int kCount = Modulus::kLimbs;
+
+ public:
+  // Adds x · y, leaving out the limbs of x below `first`.
+  GROTTO_INLINE void add_row(const Limbs<kCount>& x, uint32_t y, int first = 0) {
+    add_row(CarryChain(), x, y, first);
+  }
+
+  // Adds the multiple of the modulus that clears the low limb, and divides by 2^32.
+  GROTTO_INLINE void shed_limb() {
+    CarryChain into_odd;
+    even_[0] = into_odd.add(even_[0], stray_);
+    add_row(into_odd, Modulus::value(), even_[0] * Modulus::kNegatedInverse, 0);
+
+    const Limbs<kCount> even = even_;
+    stray_ = even[1];
+    even_ = odd_;
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) odd_[i] = i + 2 < kCount ? even[i + 2] : 0;
+  }
+
+  GROTTO_INLINE Limbs<kCount> total() const {
+    Limbs<kCount> total;
+    CarryChain chain;
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) total[i] = chain.add(even_[i], i == 0 ? stray_ : odd_[i - 1]);
+    return total;
+  }
+
+ private:
+  GROTTO_INLINE void add_row(CarryChain odd_chain, const Limbs<kCount>& x, uint32_t y, int first) {
+#pragma unroll
+    for (int i = 1; i < kCount; i += 2) {
+      if (i >= first) odd_chain.multiply_add(odd_[i - 1], odd_[i], x[i], y);
+    }
+    if (first == kCount - 1) return;
+    CarryChain even_chain;
+#pragma unroll
+    for (int i = 0; i < kCount; i += 2) {
+      if (i >= first) even_chain.multiply_add(even_[i], even_[i + 1], x[i], y);
+    }
+    odd_[kCount - 1] = even_chain.add(odd_[kCount - 1], 0);
+  }
+
+  Limbs<kCount> even_{};
+  Limbs<kCount> odd_{};
+  uint32_t stray_ = 0;
+};
+
+}  // namespace grotto::cuda

@@ -1,0 +1,18 @@
+// Pairing a proof's scalars with the bases of a key, which stay in file order.
+#pragma once
+
+#include "backend/cuda/msm/entries.h"
+
+namespace grotto::cuda {
+
+// For all 2^k coefficients of a quotient in bit-reversed order. The top one has no base.
+void list_quotient_positions(const Stream& stream, DeviceSpan<uint32_t> positions);
+
+// For each member of `fields`, its rank in `with_bases`.
+void list_field_positions(const Stream& stream, const DeviceIndexSet& fields,
+                          const DeviceIndexSet& with_bases, DeviceSpan<uint32_t> positions);
+
+// Takes scalars out of Montgomery form.
+void convert_to_integers(const Stream& stream, DeviceSpan<Fr> scalars);
+
+}  // namespace grotto::cuda

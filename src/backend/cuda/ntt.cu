@@ -1,0 +1,136 @@
+#include "backend/cuda/ntt.h"
+
+#include <algorithm>
+
+#include "backend/cuda/arithmetic/field.cuh"
+#include "backend/cuda/launch.cuh"
+
+namespace grotto::cuda {
+namespace {
+
+constexpr unsigned kMaxLogTile = 10;
+constexpr unsigned kThreads = 256;
+
+// Some whole columns in shared memory, one after another. Elements are split in two and their
+// places scrambled, so that threads which step through them by any power of two hit different
+// banks.
+class Tile {
+ public:
+  GROTTO_INLINE Scalar get(uint32_t index) const {
+    const uint4 low = halves_[0][place(index)];
+    const uint4 high = halves_[1][place(index)];
+    return {{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}};
+  }
+
+  GROTTO_INLINE void set(uint32_t index, const Scalar& x) {
+    halves_[0][place(index)] = {x.limbs[0], x.limbs[1], x.limbs[2], x.limbs[3]};
+    halves_[1][place(index)] = {x.limbs[4], x.limbs[5], x.limbs[6], x.limbs[7]};
+  }
+
+ private:
+  static GROTTO_INLINE uint32_t place(uint32_t index) {
+    return index ^ ((index >> 3 ^ index >> 6 ^ index >> 9) & 7);
+  }
+
+  std::array<std::array<uint4, 1 << kMaxLogTile>, 2> halves_;
+};
+
+struct PassView {
+  Scalar* data;
+  const Scalar* roots;
+  const Scalar* low;
+  const Scalar* high;
+  unsigned log_rows;
+  unsigned log_stride;
+  unsigned log_tile;
+
+  struct Element {
+    uint32_t row;
+    uint32_t column;
+    uint32_t in_tile;
+    uint32_t in_data;
+  };
+
+  // The block's n-th element, counted so that neighbouring threads touch neighbouring memory.
+  GROTTO_INLINE Element element(uint32_t n) const {
+    const unsigned log_columns = log_tile - log_rows;
+    const uint32_t row = log_stride == 0 ? n % (1U << log_rows) : n >> log_columns;
+    const uint32_t tile_column = log_stride == 0 ? n >> log_rows : n % (1U << log_columns);
+    const uint32_t overall_column = blockIdx.x << log_columns | tile_column;
+    const uint32_t matrix = overall_column >> log_stride;
+    const uint32_t column = overall_column % (1U << log_stride);
+    return {row, column, tile_column << log_rows | row,
+            (matrix << log_rows | row) << log_stride | column};
+  }
+
+  GROTTO_INLINE Scalar with_factor(Scalar x, const Element& at) const {
+    constexpr unsigned kLogLow = Ntt::Pass::kLogLowColumns;
+    if (low != nullptr)
+      x = x * low[at.row << (log_stride < kLogLow ? log_stride : kLogLow) |
+                  at.column % (1U << kLogLow)];
+    if (high != nullptr) x = x * high[at.row << (log_stride - kLogLow) | at.column >> kLogLow];
+    return x;
+  }
+
+  // The butterflies between elements 2^level apart. Those with one root are numbered together, so
+  // that whole warps skip the multiplication by one.
+  template <bool kEvaluate>
+  GROTTO_INLINE void butterflies(Tile& tile, unsigned level) const {
+    const unsigned log_groups = log_tile - 1 - level;
+    for (uint32_t n = threadIdx.x; n < 1U << (log_tile - 1); n += blockDim.x) {
+      const uint32_t offset = n >> log_groups;
+      const uint32_t first = (n % (1U << log_groups)) << (level + 1) | offset;
+      const uint32_t second = first | 1U << level;
+      const auto turned = [&](const Scalar& x) {
+        return offset == 0 ? x : x * roots[offset << (log_rows - 1 - level)];
+      };
+
+      const Scalar y = kEvaluate ? turned(tile.get(second)) : tile.get(second);
+      const Scalar x = tile.get(first);
+      tile.set(first, x + y);
+      tile.set(second, kEvaluate ? x - y : turned(x - y));
+    }
+  }
+};
+
+// Interpolation is evaluation run backwards with the inverse tables.
+template <bool kEvaluate>
+__global__ void __launch_bounds__(kThreads, 4) transform_columns(PassView pass) {
+  __shared__ Tile tile;
+  for (uint32_t n = threadIdx.x; n < 1U << pass.log_tile; n += blockDim.x) {
+    const auto at = pass.element(n);
+    tile.set(at.in_tile,
+             kEvaluate ? pass.with_factor(pass.data[at.in_data], at) : pass.data[at.in_data]);
+  }
+  __syncthreads();
+
+  for (unsigned step = 0; step < pass.log_rows; ++step) {
+    pass.butterflies<kEvaluate>(tile, kEvaluate ? step : pass.log_rows - 1 - step);
+    __syncthreads();
+  }
+
+  for (uint32_t n = threadIdx.x; n < 1U << pass.log_tile; n += blockDim.x) {
+    const auto at = pass.element(n);
+    pass.data[at.in_data] =
+        kEvaluate ? tile.get(at.in_tile) : pass.with_factor(tile.get(at.in_tile), at);
+  }
+}
+
+const Scalar* table_or_null(DeviceSpan<Fr> table) {
+  return table.size == 0 ? nullptr : table.as<Scalar>();
+}
+
+}  // namespace
+
+void Ntt::run(const Stream& stream, DeviceSpan<Fr> data) const {
+  const unsigned log_tile = std::min(domain_.log_size(), kMaxLogTile);
+  const auto kernel =
+      direction_ == Direction::evaluate ? transform_columns<true> : transform_columns<false>;
+  for (const Pass& pass : passes_) {
+    launch_blocks(stream, kernel, data.size >> log_tile, kThreads,
+                  PassView{data.as<Scalar>(), pass.roots.as<Scalar>(), table_or_null(pass.low),
+                           table_or_null(pass.high), pass.log_rows, pass.log_stride, log_tile});
+  }
+}
+
+}  // namespace grotto::cuda

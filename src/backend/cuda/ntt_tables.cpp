@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <utility>
+
+#include "backend/cuda/ntt.h"
+#include "base/parallel.h"
+
+namespace grotto::cuda {
+namespace {
+
+void fill_with_powers(std::span<Fr> powers, Fr first, const Fr& step) {
+  for (Fr& power : powers) power = std::exchange(first, first * step);
+}
+
+// table[row][column] = (first · step^column)^e, where e is the row's bit-reversed number.
+std::vector<Fr> factor_table(size_t size, unsigned log_rows, const Fr& first, const Fr& step) {
+  std::vector<Fr> table(size);
+  const size_t columns = size >> log_rows;
+  parallel_for(size_t{1} << log_rows, [&](size_t row) {
+    const uint32_t e = reverse_bits(row, log_rows);
+    fill_with_powers(std::span(table).subspan(row * columns, columns), first.pow(e), step.pow(e));
+  });
+  return table;
+}
+
+}  // namespace
+
+Ntt::Ntt(Arena& arena, const Domain& domain, const Fr& shift, Direction direction)
+    : domain_(domain), shift_(shift), direction_(direction) {
+  unsigned log_stride = 0;
+  for (unsigned left = (domain.log_size() - 1) / Pass::kMaxLogRows + 1; left > 0; --left) {
+    const unsigned log_rows = (domain.log_size() - log_stride) / left;
+    const unsigned log_low = std::min(log_stride, Pass::kLogLowColumns);
+    const size_t rows = size_t{1} << log_rows;
+    passes_.push_back(
+        {.log_rows = log_rows,
+         .log_stride = log_stride,
+         .roots = arena.take<Fr>(rows / 2),
+         .low = arena.take<Fr>(log_stride > 0 || shift != Fr::one() ? rows << log_low : 0),
+         .high = arena.take<Fr>(log_stride > log_low ? rows << (log_stride - log_low) : 0)});
+    log_stride += log_rows;
+  }
+  if (direction == Direction::interpolate) std::ranges::reverse(passes_);
+}
+
+void Ntt::upload(Transfer& transfer) const {
+  const auto oriented = [&](const Fr& x) {
+    return direction_ == Direction::evaluate ? x : x.inverse();
+  };
+  for (const Pass& pass : passes_) {
+    // One matrix is a whole transform over these points.
+    const size_t matrices = domain_.size() >> (pass.log_rows + pass.log_stride);
+    const Fr shift = oriented(shift_).pow(matrices);
+    const Fr root = oriented(domain_.root()).pow(matrices);
+
+    std::vector<Fr> roots(pass.roots.size);
+    fill_with_powers(roots, Fr::one(), root.pow(size_t{1} << pass.log_stride));
+    transfer.upload(roots, pass.roots);
+    transfer.upload(factor_table(pass.low.size, pass.log_rows, shift, root), pass.low);
+    transfer.upload(
+        factor_table(pass.high.size, pass.log_rows, Fr::one(), root.pow(1 << Pass::kLogLowColumns)),
+        pass.high);
+  }
+}
+
+}  // namespace grotto::cuda

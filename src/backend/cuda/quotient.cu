@@ -1,0 +1,61 @@
+#include "backend/cuda/quotient.h"
+
+#include "backend/cuda/arithmetic/field.cuh"
+#include "backend/cuda/launch.cuh"
+
+namespace grotto::cuda {
+namespace {
+
+struct MultiplyInto {
+  Scalar* x;
+  const Scalar* y;
+
+  GROTTO_INLINE void operator()(uint32_t i) const { x[i] = x[i] * y[i]; }
+};
+
+struct SubtractScaled {
+  Scalar* x;
+  const Scalar* y;
+  Scalar x_factor;
+  Scalar y_factor;
+
+  GROTTO_INLINE void operator()(uint32_t i) const { x[i] = x[i] * x_factor - y[i] * y_factor; }
+};
+
+// Multiplying by a factor that is not in Montgomery form takes the product out of that form too.
+Scalar as_integer(const Fr& factor) { return std::bit_cast<Scalar>(factor.limbs()); }
+
+}  // namespace
+
+Quotient::Quotient(Arena& arena, const Domain& domain)
+    : domain_(domain),
+      from_domain_(arena, domain, Fr::one(), Ntt::Direction::interpolate),
+      to_coset_(arena, domain, Domain::coset_shift(), Ntt::Direction::evaluate),
+      from_coset_(arena, domain, Domain::coset_shift(), Ntt::Direction::interpolate) {}
+
+void Quotient::upload(Transfer& transfer) const {
+  for (const Ntt* ntt : {&from_domain_, &to_coset_, &from_coset_}) ntt->upload(transfer);
+}
+
+void Quotient::run(const Stream& stream, const DeviceCircuit& circuit, const DeviceWitness& witness,
+                   DeviceSpan<Fr> h, DeviceSpan<Fr> spare) const {
+  evaluate_rows(stream, circuit, witness, h, spare);
+  for (const DeviceSpan<Fr>& values : {h, spare}) {
+    from_domain_.run(stream, values);
+    to_coset_.run(stream, values);
+  }
+  launch(stream, h.size, MultiplyInto{h.as<Scalar>(), spare.as<Scalar>()});
+  from_coset_.run(stream, h);
+
+  evaluate_row_products(stream, circuit, witness, spare);
+  from_domain_.run(stream, spare);
+
+  // Each interpolation has left a factor of n: three in a·b and one in c.
+  const Fr n(domain_.size());
+  const Fr z = domain_.vanishing_at(Domain::coset_shift());
+  launch(stream, h.size,
+         SubtractScaled{h.as<Scalar>(), spare.as<Scalar>(), as_integer((z * n.pow(3)).inverse()),
+                        as_integer((z * n).inverse())});
+}
+
+}  // namespace grotto::cuda

@@ -1,0 +1,82 @@
+#include "backend/cuda/runtime.h"
+
+#include <stdexcept>
+
+#include "base/error.h"
+
+namespace grotto::cuda {
+
+void check(cudaError_t status, std::string_view action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report it again.
+  throw Error(Cause::system, "CUDA cannot {}: {}", action, cudaGetErrorString(status));
+}
+
+DeviceMemory::DeviceMemory(size_t size) : size_(size) {
+  void* start = nullptr;
+  check(cudaMalloc(&start, size), "allocate " + format_size(size) + " of GPU memory");
+  start_.reset(static_cast<uint8_t*>(start));
+}
+
+PinnedMemory::PinnedMemory(size_t size) : size_(size) {
+  void* start = nullptr;
+  check(cudaMallocHost(&start, size), "pin " + format_size(size) + " of host memory");
+  start_.reset(static_cast<uint8_t*>(start));
+}
+
+uint8_t* Arena::take_bytes(size_t size) {
+  constexpr size_t kAlignment = 256;
+  const size_t offset = (used_ + kAlignment - 1) / kAlignment * kAlignment;
+  used_ = offset + size;
+  if (memory_.data == nullptr) return nullptr;
+  if (used_ > memory_.size) throw std::logic_error("more GPU memory was used than was planned");
+  return memory_.data + offset;
+}
+
+Stream::Stream(Urgency urgency) {
+  // Lower numbers go first. The running kernel gives way as each of its blocks ends.
+  cudaStream_t handle = nullptr;
+  check(cudaStreamCreateWithPriority(&handle, cudaStreamNonBlocking, -static_cast<int>(urgency)),
+        "create a stream");
+  handle_.reset(handle);
+}
+
+void Stream::fill(DeviceSpan<uint8_t> memory, uint8_t value) const {
+  check(cudaMemsetAsync(memory.data, value, memory.size, handle()), "fill memory");
+}
+
+void Stream::copy(std::span<const uint8_t> from, DeviceSpan<uint8_t> to) const {
+  check(cudaMemcpyAsync(to.data, from.data(), from.size(), cudaMemcpyHostToDevice, handle()),
+        "copy to the GPU");
+}
+
+void Stream::copy(DeviceSpan<uint8_t> from, std::span<uint8_t> to) const {
+  check(cudaMemcpyAsync(to.data(), from.data, from.size, cudaMemcpyDeviceToHost, handle()),
+        "copy from the GPU");
+}
+
+void Stream::wait() const {
+  const Event end;
+  end.record(*this);
+  end.wait();
+}
+
+Event::Event() {
+  cudaEvent_t handle = nullptr;
+  check(cudaEventCreateWithFlags(&handle, cudaEventBlockingSync), "create an event");
+  handle_.reset(handle);
+}
+
+void Event::record(const Stream& stream) const {
+  check(cudaEventRecord(handle_.get(), stream.handle()), "record an event");
+}
+
+void Event::wait() const { check(cudaEventSynchronize(handle_.get()), "finish its work"); }
+
+Clock::duration Event::since(const Event& earlier) const {
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, earlier.handle_.get(), handle_.get()), "time its work");
+  return from_seconds(milliseconds / 1000.0);
+}
+
+}  // namespace grotto::cuda

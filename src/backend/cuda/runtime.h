@@ -1,0 +1,112 @@
+// Owning handles over the CUDA runtime.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/time.h"
+#include "groth16/urgency.h"
+
+namespace grotto::cuda {
+
+// Throws a system Error unless `status` is success.
+void check(cudaError_t status, std::string_view action);
+
+// An array in device memory. The host must not read through it.
+template <class T>
+struct DeviceSpan {
+  T* data = nullptr;
+  size_t size = 0;
+
+  DeviceSpan subspan(size_t first, size_t count) const { return {data + first, count}; }
+  DeviceSpan<uint8_t> bytes() const { return {reinterpret_cast<uint8_t*>(data), size * sizeof(T)}; }
+
+  // For kernels, which have their own types with the same bytes.
+  template <class Twin>
+  Twin* as() const {
+    static_assert(sizeof(Twin) == sizeof(T));
+    return reinterpret_cast<Twin*>(data);
+  }
+};
+
+class DeviceMemory {
+ public:
+  explicit DeviceMemory(size_t size);
+
+  DeviceSpan<uint8_t> span() const { return {start_.get(), size_}; }
+
+ private:
+  std::unique_ptr<uint8_t, cudaError_t (*)(void*)> start_{nullptr, cudaFree};
+  size_t size_;
+};
+
+// Host memory that the device can copy to and from while it computes.
+class PinnedMemory {
+ public:
+  explicit PinnedMemory(size_t size);
+
+  std::span<uint8_t> span() const { return {start_.get(), size_}; }
+
+ private:
+  std::unique_ptr<uint8_t, cudaError_t (*)(void*)> start_{nullptr, cudaFreeHost};
+  size_t size_;
+};
+
+// Hands out consecutive pieces of device memory. One made without memory only adds up the sizes,
+// so the code that lays something out also tells what it will need.
+class Arena {
+ public:
+  Arena() = default;
+  explicit Arena(DeviceSpan<uint8_t> memory) : memory_(memory) {}
+
+  template <class T>
+  DeviceSpan<T> take(size_t count) {
+    return {reinterpret_cast<T*>(take_bytes(count * sizeof(T))), count};
+  }
+
+  static size_t measure(const auto& lay_out) {
+    Arena arena;
+    lay_out(arena);
+    return arena.used_;
+  }
+
+ private:
+  uint8_t* take_bytes(size_t size);
+
+  DeviceSpan<uint8_t> memory_;
+  size_t used_ = 0;
+};
+
+// Work queued on a stream runs in order. Nothing here waits for it except `wait`.
+class Stream {
+ public:
+  explicit Stream(Urgency urgency = Urgency::normal);
+
+  cudaStream_t handle() const { return handle_.get(); }
+
+  void fill(DeviceSpan<uint8_t> memory, uint8_t value) const;
+  void copy(std::span<const uint8_t> from, DeviceSpan<uint8_t> to) const;
+  void copy(DeviceSpan<uint8_t> from, std::span<uint8_t> to) const;
+  void wait() const;
+
+ private:
+  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> handle_{nullptr, cudaStreamDestroy};
+};
+
+class Event {
+ public:
+  Event();
+
+  void record(const Stream& stream) const;
+  void wait() const;  // Sleeps; it does not spin.
+  Clock::duration since(const Event& earlier) const;
+
+ private:
+  std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> handle_{nullptr, cudaEventDestroy};
+};
+
+}  // namespace grotto::cuda

@@ -1,0 +1,70 @@
+#include "groth16/key_file.h"
+
+#include "base/parallel.h"
+
+namespace grotto {
+
+KeyFile::KeyFile(std::filesystem::path path)
+    : path_(std::move(path)), file_(about_key(path_, [&] { return InputFile(path_); })) {
+  about_key(path_, [&] {
+    const Bytes encoding = VerifyingKey::read_encoding(file_);
+    ByteReader reader(encoding);
+    verifying_key_ = VerifyingKey::decode(reader);
+
+    layout_.input_count = verifying_key_.inputs.size();
+    for (const Section section : kSections) {
+      layout_.counts[static_cast<size_t>(section)] =
+          load_big_endian<uint32_t>(file_.read(layout_.count_offset(section), sizeof(uint32_t)));
+      const uint64_t end = layout_.offset(section) + layout_.size(section);
+      if (end > file_.size()) {
+        throw bad_input("truncated: section {} ends at byte {}, but the file has only {}",
+                        section_name(section), end, file_.size());
+      }
+    }
+  });
+}
+
+void KeyFile::check_fits(const Circuit& circuit) const {
+  const auto check = [&](std::string_view section, uint32_t found, uint32_t wanted) {
+    if (found == wanted) return;
+    throw Error(Cause::bad_key, "{}: made for another circuit: section {} has {} points, not {}",
+                path_.string(), section, found, wanted);
+  };
+  const KeyLayout wanted = KeyLayout::of(circuit);
+  check("ic", layout_.input_count, wanted.input_count);
+  for (const Section section : kSections) {
+    check(section_name(section), layout_.count(section), wanted.count(section));
+  }
+}
+
+void KeyFile::read_encoded(Section section, uint64_t offset, std::span<uint8_t> into) const {
+  const uint64_t start = layout_.offset(section) + offset;
+  about_key(path_, [&] {
+    parallel_ranges(into.size(), kMiB, [&](size_t begin, size_t end) {
+      file_.read(start + begin, into.subspan(begin, end - begin));
+    });
+  });
+}
+
+template <class Group>
+void KeyFile::read_points(Section section, size_t first, std::span<Affine<Group>> into) const {
+  constexpr size_t kSize = Affine<Group>::kEncodedSize;
+  parallel_ranges(into.size(), 1 << 12, [&](size_t begin, size_t end) {
+    Bytes encoded((end - begin) * kSize);
+    read_encoded(section, (first + begin) * kSize, encoded);
+    ByteReader reader(encoded);
+    for (size_t i = begin; i < end; ++i) {
+      try {
+        into[i] = Affine<Group>::decode(reader.take<kSize>());
+      } catch (const Error& error) {
+        throw Error(Cause::bad_key, "{}: section {}, point {}: {}", path_.string(),
+                    section_name(section), first + i, error.what());
+      }
+    }
+  });
+}
+
+template void KeyFile::read_points(Section, size_t, std::span<Affine<G1>>) const;
+template void KeyFile::read_points(Section, size_t, std::span<Affine<G2>>) const;
+
+}  // namespace grotto
