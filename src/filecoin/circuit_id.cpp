@@ -1,0 +1,61 @@
+#include "filecoin/circuit_id.h"
+
+#include "base/error.h"
+
+namespace grotto {
+namespace {
+
+struct SizeFacts {
+  unsigned height;
+  std::string_view short_name;
+  std::string_view long_name;
+};
+
+constexpr std::array<SizeFacts, SectorSize::kCount> kSizes{{{6, "2k", "2KiB"},
+                                                            {18, "8m", "8MiB"},
+                                                            {24, "512m", "512MiB"},
+                                                            {30, "32g", "32GiB"},
+                                                            {31, "64g", "64GiB"}}};
+
+}  // namespace
+
+std::string_view kind_name(ProofKind kind) {
+  constexpr std::array<std::string_view, kProofKinds.size()> kNames{"porep", "snap", "wpost",
+                                                                    "winning"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+SectorSize SectorSize::of_height(unsigned height) {
+  for (unsigned index = 0; index < kCount; ++index) {
+    if (kSizes[index].height == height) return SectorSize(index);
+  }
+  throw bad_input("no sector size has 2^{} nodes", height);
+}
+
+unsigned SectorSize::height() const { return kSizes[index_].height; }
+std::string_view SectorSize::short_name() const { return kSizes[index_].short_name; }
+std::string_view SectorSize::long_name() const { return kSizes[index_].long_name; }
+
+std::vector<CircuitId> CircuitId::all() {
+  std::vector<CircuitId> ids;
+  for (const ProofKind kind : kProofKinds) {
+    for (const SizeFacts& size : kSizes) ids.push_back({kind, SectorSize::of_height(size.height)});
+  }
+  return ids;
+}
+
+CircuitId CircuitId::parse(std::string_view name) {
+  for (const CircuitId& id : all()) {
+    if (id.name() == name) return id;
+  }
+  throw bad_input(
+      "{} is not a circuit id: join porep, snap, wpost or winning to 2k, 8m, 512m, 32g or 64g "
+      "with a hyphen",
+      quote(name));
+}
+
+std::string CircuitId::name() const {
+  return fmt::format("{}-{}", kind_name(kind), size.short_name());
+}
+
+}  // namespace grotto

@@ -1,0 +1,141 @@
+#include <charconv>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "filecoin/porep/c1.h"
+
+namespace grotto::porep {
+namespace {
+
+Fr read_element(const Json& json) {
+  // Before late 2021, Poseidon values were written as four 64-bit limbs.
+  Fr::Limbs limbs{};
+  if (json.size() != limbs.size()) return decode_element(json.bytes32(), json.key());
+  std::ranges::transform(json.items(limbs.size()), limbs.begin(), &Json::integer);
+  return decode_element(std::bit_cast<Bytes32>(limbs), json.key());
+}
+
+void read_levels(const Json& json, size_t count, MerkleProof& proof) {
+  for (const Json& level : json["path"].items(count)) {
+    const Json hashes = level["hashes"];
+    proof.add_level(hashes.size(), level["index"].integer());
+    for (const Json& hash : hashes.items(hashes.size()))
+      proof.path.siblings.push_back(read_element(hash));
+  }
+}
+
+MerkleProof read_merkle_proof(const Json& json, const Tree& tree, unsigned tiers) {
+  return in_context(json.key(), [&] {
+    const Json body = json["data"][std::array{"Single", "Sub", "Top"}.at(tiers - 1)];
+    MerkleProof proof{.root = read_element(body["root"]), .leaf = read_element(body["leaf"])};
+    read_levels(body[tiers == 1 ? "path" : "base_proof"], tree.levels().size() - (tiers - 1),
+                proof);
+    if (tiers > 1) read_levels(body["sub_proof"], 1, proof);
+    if (tiers > 2) read_levels(body["top_proof"], 1, proof);
+    proof.check_shape(tree);
+    return proof;
+  });
+}
+
+Column read_column(const Json& json, SectorSize size) {
+  return in_context(json.key(), [&] {
+    Column column{
+        .opening = read_merkle_proof(json["inclusion_proof"], size.replica_tree(), size.tiers())};
+    for (const Json& label : json["column"]["rows"].items(Shape::of(size).layers)) {
+      column.labels.push_back(read_element(label));
+    }
+    return column;
+  });
+}
+
+ChallengeProof read_challenge(const Json& json, SectorSize size) {
+  const Json columns = json["replica_column_proofs"];
+  ChallengeProof proof{
+      .node = json["labeling_proofs"].items(Shape::of(size).layers)[0]["node"].integer(),
+      .data = read_merkle_proof(json["comm_d_proofs"], size.data_tree(), 1),
+      .replica = read_merkle_proof(json["comm_r_last_proof"], size.replica_tree(), size.tiers()),
+      .column = read_column(columns["c_x"], size)};
+  const auto read_parent = [&](const Json& parent) { return read_column(parent, size); };
+  std::ranges::transform(columns["drg_parents"].items(kDrgParents), proof.parents.begin(),
+                         read_parent);
+  std::ranges::transform(columns["exp_parents"].items(kExpanderParents),
+                         &proof.parents[kDrgParents], read_parent);
+  return proof;
+}
+
+C1 read_document(const Json& json) {
+  const SealType type = SealType::of_name(json["registered_proof"].text());
+  if (type.family == SealType::Family::non_interactive) {
+    throw Error(Cause::unsupported, "non-interactive PoRep ({}) is not supported", type.name());
+  }
+  C1 c1{.type = type,
+        .replica_id = read_element(json["replica_id"]),
+        .comm_d = read_element(json["comm_d"]),
+        .comm_r = read_element(json["comm_r"]),
+        .seed = json["seed"].bytes32(),
+        .ticket = json["ticket"].bytes32()};
+
+  // The proofs are filed under the size's first type, whatever the real one is.
+  const Json partitions =
+      json["vanilla_proofs"][SealType{SealType::Family::v1_0, type.size}.name()];
+  const Shape shape = Shape::of(type.size);
+  if (partitions.size() != shape.partitions) {
+    throw bad_input("{} takes {} partitions, not {}", type.name(), shape.partitions,
+                    partitions.size());
+  }
+  for (const Json& partition : partitions.items(shape.partitions)) {
+    const size_t k = c1.partitions.size();
+    auto& challenges = c1.partitions.emplace_back();
+    if (partition.size() != shape.challenges) {
+      throw bad_input("partition {} has {} challenges, not {}", k, partition.size(),
+                      shape.challenges);
+    }
+    for (const Json& challenge : partition.items(shape.challenges)) {
+      challenges.push_back(
+          in_context(fmt::format("partition {}, challenge {}", k, challenges.size()),
+                     [&] { return read_challenge(challenge, type.size); }));
+    }
+  }
+  return c1;
+}
+
+// The miner behind an ID address, such as "f01000". Other addresses do not show it.
+std::optional<uint64_t> miner_of_address(std::string_view address) {
+  if (!address.starts_with("f0") && !address.starts_with("t0")) return std::nullopt;
+  uint64_t miner = 0;
+  const auto [end, failure] = std::from_chars(address.begin() + 2, address.end(), miner);
+  return failure == std::errc() && end == address.end() ? std::optional(miner) : std::nullopt;
+}
+
+}  // namespace
+
+C1 read_c1(std::string_view json) {
+  const JsonDocument document(json);
+  const Json root = document.root();
+
+  if (const auto encoded = root.find("Phase1Out")) {
+    const auto inner = in_context(
+        "Phase1Out", [&] { return JsonDocument(as_text(from_base64(encoded->text()))); });
+    C1 c1 = read_document(inner.root());
+    if (const auto sector = root.find("SectorNum")) c1.sector_number = sector->integer();
+    if (const auto address = root.find("Miner")) {
+      if (const auto miner = miner_of_address(address->text())) c1.prover_id = prover_id_of(*miner);
+    }
+    return c1;
+  }
+
+  if (const auto inner = root.find("c1out")) {
+    C1 c1 = read_document(*inner);
+    if (const auto sector = root.find("sector_id")) c1.sector_number = sector->integer();
+    if (const auto prover = root.find("prover_id")) c1.prover_id = prover->bytes32();
+    return c1;
+  }
+
+  if (!root.find("registered_proof")) {
+    throw bad_input(
+        "neither a request (proofKind) nor a C1 output (Phase1Out, c1out or registered_proof)");
+  }
+  return read_document(root);
+}
+
+}  // namespace grotto::porep

@@ -1,0 +1,39 @@
+#include "filecoin/post/post_type.h"
+
+#include "base/crypto.h"
+#include "base/error.h"
+
+namespace grotto::post {
+
+Shape Shape::of(const CircuitId& id) {
+  constexpr std::array<size_t, SectorSize::kCount> kWindowSlots{2, 2, 2, 2349, 2300};
+  return id.kind == ProofKind::winning ? Shape{66, 1} : Shape{kWindowSlots[id.size.index()], 10};
+}
+
+PostType::Family PostType::family_of(ProofKind kind, uint64_t registered_proof) {
+  const uint64_t family = registered_proof / SectorSize::kCount;
+  if (kind == ProofKind::winning) {
+    if (family == 0) return Family::winning;
+    throw bad_input("registered proof {} is not a WinningPoSt type (0 to 4)", registered_proof);
+  }
+  if (registered_proof == 0 || family == 2) return Family::window_v1_2;
+  if (family == 1) return Family::window_v1_0;
+  throw bad_input("registered proof {} is not a WindowPoSt type (5 to 14)", registered_proof);
+}
+
+std::vector<uint64_t> PostType::challenges(const Fr& randomness, uint64_t sector_number,
+                                           uint32_t partition, size_t position) const {
+  const Shape shape = Shape::of(circuit());
+  // Before API 1.2, WindowPoSt numbered its challenges on from one sector to the next.
+  const uint64_t first =
+      family == Family::window_v1_0 ? (partition * shape.slots + position) * shape.challenges : 0;
+  std::vector<uint64_t> leaves(family == Family::winning ? shape.slots : shape.challenges);
+  for (uint64_t i = 0; i < leaves.size(); ++i) {
+    const Bytes32 digest =
+        sha256({randomness.to_bytes(), little_endian(sector_number), little_endian(first + i)});
+    leaves[i] = load_little_endian<uint64_t>(digest) % size.nodes();
+  }
+  return leaves;
+}
+
+}  // namespace grotto::post

@@ -1,0 +1,40 @@
+#include "filecoin/post/sector_proof.h"
+
+#include "base/error.h"
+#include "filecoin/bincode.h"
+
+namespace grotto::post {
+
+SectorProof SectorProof::decode(std::string_view bincode) {
+  BincodeReader reader(bincode);
+  SectorProof proof{.number = reader.integer(), .comm_r = reader.element("comm_r")};
+  if (reader.length("sectors in one vanilla proof", 1) != 1) throw bad_input("it holds no proof");
+  proof.openings = reader.list("Merkle proofs", 66, [&] { return reader.merkle_proof(); });
+  if (proof.openings.empty()) throw bad_input("it holds no Merkle proofs");
+  proof.comm_c = reader.element("comm_c");
+  proof.comm_r_last = reader.element("comm_r_last");
+  return proof;
+}
+
+std::string SectorProof::encode(SectorSize size) const {
+  BincodeWriter writer;
+  writer.integer(number);
+  writer.element(comm_r);
+  writer.integer(1);
+  writer.integer(openings.size());
+  for (const MerkleProof& opening : openings)
+    writer.merkle_proof(opening, size.replica_tree(), size.tiers());
+  writer.element(comm_c);
+  writer.element(comm_r_last);
+  return std::move(writer).finish();
+}
+
+std::string SectorProof::commitment_fault() const {
+  return fmt::format("sector {}: comm_r is not the hash of comm_c and comm_r_last", number);
+}
+
+std::string SectorProof::path_fault() const {
+  return fmt::format("sector {}: a Merkle path does not lead to comm_r_last", number);
+}
+
+}  // namespace grotto::post
