@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "api/proving.pb.h"
+#include "api/timeline.pb.h"
+
+namespace grotto::cli {
+
+// Calls a daemon. A call that fails as a call throws, except `prove`, which reports it as FAILED.
+class Client {
+ public:
+  // As cuzk-bench takes it: http://HOST:PORT, HOST:PORT or unix://PATH.
+  std::string address = "http://127.0.0.1:9820";
+
+  cuzk::v1::AwaitProofResponse prove(const cuzk::v1::ProveRequest& request) const;
+  cuzk::v1::GetStatusResponse status() const;
+  std::string metrics() const;
+  cuzk::v1::PreloadSRSResponse preload(const std::string& circuit_id) const;
+  v1::Timeline timeline() const;
+};
+
+}  // namespace grotto::cli

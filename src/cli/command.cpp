@@ -1,0 +1,74 @@
+#include "cli/command.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "base/error.h"
+
+namespace grotto::cli {
+
+void parse_into(std::string& value, const std::string& text) { value = text; }
+
+void parse_into(uint64_t& value, const std::string& text) {
+  const char* end = text.data() + text.size();
+  const auto [stop, failure] = std::from_chars(text.data(), end, value);
+  if (failure != std::errc() || stop != end)
+    throw bad_input("{} is not a whole number", quote(text));
+}
+
+int Command::main(const std::string& name, const std::string& help,
+                  std::vector<std::string> arguments, const std::function<void(Command)>& declare) {
+  CLI::App app(help, name);
+  try {
+    declare(Command(&app));
+    std::ranges::reverse(arguments);  // As CLI11 wants them.
+    app.parse(std::move(arguments));
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}: {}\n", name, error.what());
+    return 1;
+  }
+}
+
+Command Command::group(const std::string& name, const std::string& help) const {
+  app_->require_subcommand(1);
+  return Command(app_->add_subcommand(name, help)->require_subcommand(0)->fallthrough());
+}
+
+void Command::required(const std::string& names, std::string& value,
+                       const std::string& help) const {
+  add_option(names, help, {.is_required = true},
+             [&value](const std::string& text) { value = text; });
+}
+
+void Command::flag(const std::string& names, bool& value, const std::string& help) const {
+  app_->add_flag_callback(names, [&value] { value = true; }, help);
+}
+
+void Command::ignored_option(const std::string& names, const std::string& help) const {
+  add_option(names, help, {}, [](const std::string& /*text*/) {});
+}
+
+void Command::version(const std::string& text) const {
+  app_->set_version_flag("-V,--version", text);
+}
+
+void Command::add_option(const std::string& names, const std::string& help, Traits traits,
+                         const std::function<void(const std::string&)>& store) const {
+  const auto store_all = [names, store](const CLI::results_t& texts) {
+    try {
+      std::ranges::for_each(texts, store);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(names, error.what());
+    }
+    return true;
+  };
+  CLI::Option* option = app_->add_option(names, store_all, help)->required(traits.is_required);
+  if (traits.is_list) option->expected(1, -1)->allow_extra_args()->delimiter(',');
+}
+
+void Command::on_run(std::function<void()> run) const { app_->callback(std::move(run)); }
+
+}  // namespace grotto::cli

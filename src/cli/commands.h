@@ -1,0 +1,27 @@
+// Each of these declares the subcommands of one file.
+#pragma once
+
+#include "cli/command.h"
+
+namespace grotto::cli {
+
+void add_circuit(Command parent);
+void add_params(Command parent);
+void add_sample(Command parent);
+void add_prove(Command parent);
+void add_verify(Command parent);
+
+// Makes `command` itself run the daemon.
+void declare_serve(Command command, bool as_cuzk);
+
+class Client;
+using SharedClient = std::shared_ptr<Client>;
+
+// Declares --addr on `command`, for it and its subcommands.
+SharedClient add_client(Command command);
+
+void declare_status(Command command, SharedClient client);
+void add_timeline(Command parent);
+void add_bench_commands(Command bench);
+
+}  // namespace grotto::cli

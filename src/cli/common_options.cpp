@@ -1,0 +1,40 @@
+#include "cli/common_options.h"
+
+#include "api/request_file.h"
+
+namespace grotto::cli {
+
+void KeyOptions::declare(Command command) {
+  command.option("--params-dir", params_dir,
+                 "Folder of parameter files [FIL_PROOFS_PARAMETER_CACHE, or "
+                 "/var/tmp/filecoin-proof-parameters]");
+  command.flag("--dev-params", dev_params, "Accept keys that are not the official ones");
+}
+
+KeyDirectory KeyOptions::directory() const {
+  return {params_dir.value_or(KeyDirectory::default_path()),
+          dev_params ? KeyDirectory::Trust::development_too : KeyDirectory::Trust::official_only};
+}
+
+void InputOptions::declare(Command command) {
+  command.required("input", path,
+                   "A request, or a C1 output as lotus-bench, damocles or the Rust API writes it");
+  command.option("--miner-id", miner_id,
+                 "PoRep: the miner's number, to check against the replica id");
+  command.option("--sector-num", sector_number,
+                 "PoRep: the sector's number, to check against the replica id");
+}
+
+Request InputOptions::read() const {
+  Request request = read_request_file(path);
+  if (miner_id) request.miner_id = miner_id;
+  if (sector_number) request.sector_number = sector_number;
+  return request;
+}
+
+void InputOptions::print_warnings(const std::vector<std::string>& warnings) const {
+  for (const std::string& warning : warnings)
+    fmt::print(stderr, "warning: {}: {}\n", path, warning);
+}
+
+}  // namespace grotto::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "cli/command.h"
+#include "engine/devices.h"
+#include "filecoin/key_directory.h"
+#include "filecoin/request.h"
+
+namespace grotto::cli {
+
+inline constexpr const char* kIdHelp =
+    "porep, snap, wpost or winning, a hyphen, and 2k, 8m, 512m, 32g or 64g";
+inline constexpr const char* kJsonHelp = "Print the figures as JSON";
+
+struct KeyOptions {
+  std::optional<std::string> params_dir;
+  bool dev_params = false;
+
+  void declare(Command command);
+  KeyDirectory directory() const;
+};
+
+struct DeviceOptions {
+  bool cpu = false;
+
+  void declare(Command command) {
+    command.flag("--cpu", cpu, "Use the CPU even if there is a GPU");
+  }
+  DeviceChoice choice() const { return {.use_gpus = !cpu}; }
+};
+
+struct InputOptions {
+  std::string path;
+  std::optional<uint64_t> miner_id;
+  std::optional<uint64_t> sector_number;
+
+  void declare(Command command);
+  Request read() const;
+  void print_warnings(const std::vector<std::string>& warnings) const;
+};
+
+}  // namespace grotto::cli

@@ -1,0 +1,39 @@
+#include <filesystem>
+
+#include "cli/commands.h"
+
+namespace grotto::cli {
+namespace {
+
+void declare_grotto(Command grotto) {
+  add_circuit(grotto);
+  add_params(grotto);
+  add_sample(grotto);
+  add_prove(grotto);
+  add_verify(grotto);
+  declare_serve(grotto.group("serve", "Run the daemon"), /*as_cuzk=*/false);
+  const Command status = grotto.group("status", "Show what a daemon is doing");
+  declare_status(status, add_client(status));
+  add_timeline(grotto);
+  add_bench_commands(grotto.group("bench", "Send proofs to a daemon and time them"));
+}
+
+}  // namespace
+}  // namespace grotto::cli
+
+// Under one of cuzk's names, the binary is that program.
+int main(int argc, char** argv) {
+  using namespace grotto::cli;
+  const std::string name = std::filesystem::path(argv[0]).filename();
+  return Command::main(name, "Groth16 prover for Filecoin", {argv + 1, argv + argc},
+                       [&](Command program) {
+                         program.version("grotto " GROTTO_VERSION);
+                         if (name == "cuzk" || name == "cuzk-daemon") {
+                           declare_serve(program, /*as_cuzk=*/true);
+                         } else if (name == "cuzk-bench") {
+                           add_bench_commands(program);
+                         } else {
+                           declare_grotto(program);
+                         }
+                       });
+}

@@ -1,0 +1,130 @@
+#include "base/machine_memory.h"
+#include "base/process_memory.h"
+#include "cli/commands.h"
+#include "cli/common_options.h"
+#include "cli/progress_bar.h"
+#include "cli/report.h"
+#include "engine/engine.h"
+#include "engine/timeline.h"
+#include "groth16/proof.h"
+
+namespace grotto::cli {
+namespace {
+
+class ProgressDisplay final : public Observer {
+ public:
+  void key_load_progressed(uint64_t done, uint64_t total) override {
+    bar_.show("loading the key", done, total);
+  }
+  void partition_proved(const JobTag& /*job*/, size_t done, size_t total) override {
+    bar_.show("proving", done, total);
+  }
+
+ private:
+  ProgressBar bar_;
+};
+
+// Seconds in each stage, summed over the partitions, in the order that the stages first ended.
+Report stage_totals(const std::vector<StageRecord>& records) {
+  Report totals = Report::object();
+  for (const StageRecord& record : records) {
+    const std::string name(record.span.stage);
+    if (name == stage::kQueue || name == stage::kUpload || name == stage::kDevice) continue;
+    totals[name] = totals.value(name, 0.0) + record.span.seconds();
+  }
+  return totals;
+}
+
+// How long the job would have taken with its circuit compiled and its key loaded.
+double seconds_with_key_loaded(const std::vector<StageRecord>& records, const Outcome& outcome) {
+  double waited = 0;
+  Clock::time_point witnesses_ready;
+  Clock::time_point key_ready;
+  for (const StageRecord& record : records) {
+    const Span& span = record.span;
+    if (span.stage == stage::kCompile) waited += span.seconds();
+    if (span.stage == stage::kWitness) witnesses_ready = std::max(witnesses_ready, span.end);
+    if (span.stage == stage::kLoadKey && key_ready == Clock::time_point()) key_ready = span.end;
+  }
+  return to_seconds(outcome.timings.total) - waited -
+         std::max(0.0, to_seconds(key_ready - witnesses_ready));
+}
+
+struct Prove {
+  InputOptions input;
+  std::string output;
+  KeyOptions keys;
+  DeviceOptions devices;
+  bool json = false;
+
+  void declare(Command command) {
+    input.declare(command);
+    command.required("-o,--output", output, "Where to write the proof");
+    keys.declare(command);
+    devices.declare(command);
+    command.flag("--json", json, kJsonHelp);
+  }
+
+  // Before the work, so that a finished proof is not lost to a mistyped path.
+  void check_output() const {
+    std::error_code missing;
+    if (std::filesystem::equivalent(input.path, output, missing))
+      throw bad_input("{}: the proof would replace the input", output);
+    in_context(output, [&] { const OutputFile trial(output, 1, OutputFile::IfPresent::replace); });
+  }
+
+  Outcome prove(Timeline& timeline, std::string& device) const {
+    Request request = input.read();
+    ProgressDisplay progress;
+    const EngineSettings settings{.host_budget = memory_limit(), .witness_workers = 16};
+    Engine engine(Catalog::filecoin(keys.directory()), open_devices(devices.choice()), settings,
+                  {&timeline, &progress});
+    device = engine.devices()[0].name;
+
+    Outcome outcome = engine.submit(std::move(request), Priority::normal, input.path).outcome.get();
+    if (!outcome.error) return outcome;
+    const Cause cause = outcome.error->cause();
+    const bool is_inputs_fault = cause == Cause::bad_input || cause == Cause::unsupported;
+    throw Error(cause, "{}{}", is_inputs_fault ? input.path + ": " : "", outcome.error->what());
+  }
+
+  void run() const {
+    const Clock::time_point start = Clock::now();
+    const PeakMemory peak;
+    check_output();
+    Timeline timeline;
+    std::string device;
+    const Outcome outcome = prove(timeline, device);
+    in_context(output, [&] { write_file(output, outcome.proof); });
+    input.print_warnings(outcome.warnings);
+
+    const Report stages = stage_totals(timeline.records());
+    const double proving = seconds_with_key_loaded(timeline.records(), outcome);
+    const size_t partitions = outcome.proof.size() / Proof::kSize;
+    if (json) {
+      print_json({{"device", device},
+                  {"partitions", partitions},
+                  {"proof_bytes", outcome.proof.size()},
+                  {"stage_seconds", stages},
+                  {"seconds_with_key_loaded", proving},
+                  {"total_seconds", seconds_since(start)},
+                  {"peak_host_bytes", peak.bytes()}});
+      return;
+    }
+    fmt::print("Proved and verified {} partition{} on {}: {} bytes in {}\n", partitions,
+               partitions == 1 ? "" : "s", device, outcome.proof.size(), output);
+    for (const auto& entry : stages.items())
+      fmt::print("  {:<10}{:8.3f} s\n", entry.key(), entry.value().get<double>());
+    fmt::print(
+        "{:.2f} s with the key loaded, {:.2f} s in all (stages overlap); {} of host memory\n",
+        proving, seconds_since(start), format_size(peak.bytes()));
+  }
+};
+
+}  // namespace
+
+void add_prove(Command parent) {
+  parent.add<Prove>("prove", "Make one proof, verify it and write it");
+}
+
+}  // namespace grotto::cli

@@ -1,0 +1,87 @@
+#include <csignal>
+
+#include "cli/commands.h"
+#include "cli/daemon_options.h"
+#include "server/config_values.h"
+#include "server/daemon.h"
+
+namespace grotto::cli {
+namespace {
+
+// Blocked before any thread starts, so that only `wait` ever receives them.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    for (const int number : {SIGINT, SIGTERM}) sigaddset(&signals_, number);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+    std::signal(SIGPIPE, SIG_IGN);
+  }
+
+  void wait() const {
+    int number = 0;
+    sigwait(&signals_, &number);
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+class Serve {
+ public:
+  explicit Serve(bool as_cuzk) : as_cuzk_(as_cuzk) {}
+
+  void declare(Command command) {
+    options_.declare(command, "-c,--config");
+    command.option("-l,--listen", listen_, "HOST:PORT or unix://PATH");
+    command.option("--log-level", log_level_, "trace, debug, info, warn, error or off");
+  }
+
+  void run() const {
+    const StopSignals signals;
+    const Config config = configure();
+    Daemon daemon(config);
+    daemon.log().info(fmt::format("{} ready, serving on {}", as_cuzk_ ? "cuzk-daemon" : "grotto",
+                                  daemon.address()));
+
+    signals.wait();
+    daemon.log().info(fmt::format("stopping: accepted jobs have {:g} s to finish",
+                                  to_seconds(config.shutdown_grace)));
+    const bool has_ended = daemon.stop();
+    daemon.log().info("stopped");
+    // Every caller has its answer, and work that cannot be interrupted is not worth waiting for.
+    if (!has_ended) std::quick_exit(0);
+  }
+
+ private:
+  Config configure() const {
+    Config config = as_cuzk_ ? options_.with_flags(read_as_cuzk()) : options_.config();
+    if (listen_) in_context("--listen", [&] { parse_socket_path(config.listen = *listen_); });
+    if (log_level_)
+      config.log_level = in_context("--log-level", [&] { return parse_log_level(*log_level_); });
+    if (const char* filter = std::getenv("RUST_LOG"); as_cuzk_ && filter != nullptr) {
+      config.log_level = in_context("RUST_LOG", [&] { return parse_log_level(filter); });
+    }
+    return config;
+  }
+
+  // cuzk has a default file, and does without one that is missing.
+  Config read_as_cuzk() const {
+    const std::string path = options_.config_path.value_or("/data/zk/cuzk.toml");
+    if (std::filesystem::exists(path)) return Config::read(path);
+    Config config = Config::of_cuzk();
+    config.warnings.push_back(path + " does not exist, so the defaults apply");
+    return config;
+  }
+
+  bool as_cuzk_;
+  DaemonOptions options_;
+  std::optional<std::string> listen_;
+  std::optional<std::string> log_level_;
+};
+
+}  // namespace
+
+void declare_serve(Command command, bool as_cuzk) { command.runs<Serve>(as_cuzk); }
+
+}  // namespace grotto::cli

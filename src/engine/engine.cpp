@@ -1,0 +1,103 @@
+#include "engine/engine.h"
+
+namespace grotto {
+
+Engine::Engine(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
+               const EngineSettings& settings, std::vector<Observer*> observers)
+    : observers_(std::move(observers)),
+      runner_(std::move(catalog), std::move(backends), observers_),
+      scheduler_(settings, devices(), observers_),
+      workers_(scheduler_.most_running_tasks(), settings.threads) {}
+
+Engine::~Engine() { stop({}); }
+
+Ticket Engine::submit(Request request, Priority priority, std::string label) {
+  const auto job = std::make_shared<Job>();
+  job->tag = {.label = std::move(label), .kind = request.kind};
+  job->priority = priority;
+  job->request = std::move(request);
+  return admit(job);
+}
+
+Ticket Engine::preload(const CircuitId& id) {
+  const auto job = std::make_shared<Job>();
+  job->tag = {.label = "preload " + id.name(), .kind = id.kind};
+  job->priority = default_priority(id.kind);
+  job->preload = id;
+  return admit(job);
+}
+
+Ticket Engine::admit(const std::shared_ptr<Job>& job) {
+  Ticket ticket{.outcome = job->outcome.get_future()};
+  update([&] {
+    if (!is_accepting_) throw Error(Cause::system, "the daemon is shutting down");
+    ticket.id = job->tag.id = ++last_id_;
+    ticket.jobs_ahead = scheduler_.admit(job);
+  });
+  return ticket;
+}
+
+uint64_t Engine::evict(const CircuitId& id) {
+  std::vector<Task> tasks;
+  update([&] { tasks = scheduler_.evict(id); });
+  uint64_t freed = 0;
+  for (const Task& task : tasks) {
+    const Footprint& footprint = task.key->circuit->footprints[task.device];
+    freed += footprint.device_bytes + footprint.host_bytes;
+    run(task);
+  }
+  return freed;
+}
+
+bool Engine::cancel(JobId id) {
+  bool had_started = false;
+  update([&] { had_started = scheduler_.cancel(id); });
+  return had_started;
+}
+
+bool Engine::stop(Clock::duration grace) {
+  std::unique_lock lock(mutex_);
+  is_accepting_ = false;
+  const bool has_ended = changed_.wait_for(lock, grace, [&] { return !scheduler_.has_jobs(); });
+  lock.unlock();
+  update([&] {
+    scheduler_.fail_all(Error(Cause::system, "the daemon shut down before the proof was done"));
+  });
+  return has_ended;
+}
+
+EngineStatus Engine::status() const {
+  const std::scoped_lock lock(mutex_);
+  EngineStatus status = scheduler_.status();
+  status.is_accepting = is_accepting_;
+  return status;
+}
+
+std::vector<DeviceInfo> Engine::devices() const {
+  std::vector<DeviceInfo> devices;
+  for (const auto& backend : runner_.backends()) devices.push_back(backend->info());
+  return devices;
+}
+
+void Engine::run(const Task& task) {
+  const TaskResult result = runner_.run(task);
+  update([&] { scheduler_.complete(task, result); });
+}
+
+void Engine::update(const std::function<void()>& change) {
+  std::vector<std::shared_ptr<Job>>
+      retired;  // Freed after the lock is, since that can take a while.
+  const std::scoped_lock lock(mutex_);
+  change();
+  // A job that leaves frees memory for the next, and scheduling can itself end a job.
+  for (bool is_first = true;; is_first = false) {
+    const auto over = scheduler_.take_retired();
+    if (over.empty() && !is_first) break;
+    retired.insert(retired.end(), over.begin(), over.end());
+    for (const Task& task : scheduler_.next_tasks())
+      workers_.post(task.lane, [this, task] { run(task); });
+  }
+  changed_.notify_all();
+}
+
+}  // namespace grotto

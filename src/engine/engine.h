@@ -1,0 +1,61 @@
+#pragma once
+
+#include "engine/scheduler.h"
+#include "engine/task_runner.h"
+#include "engine/workers.h"
+
+namespace grotto {
+
+// The one pipeline behind `grotto prove` and `grotto serve`:
+//
+//   decode → witnesses → device → assemble and verify → answer
+//
+// All its methods may be called from any thread.
+class Engine {
+ public:
+  // The observers must outlive it.
+  Engine(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
+         const EngineSettings& settings, std::vector<Observer*> observers);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();  // Fails the jobs that are left, and waits for their running tasks.
+
+  // Throws at once if the queue is full (Cause::overloaded) or the engine is stopping.
+  Ticket submit(Request request, Priority priority, std::string label);
+
+  // Completes when the key is on every device that it fits.
+  Ticket preload(const CircuitId& id);
+
+  // Returns the bytes freed. Throws if a job still needs the key.
+  uint64_t evict(const CircuitId& id);
+
+  // Answers the job as cancelled, and frees its work. Returns whether that had begun.
+  bool cancel(JobId id);
+
+  // Admits nothing more, waits up to `grace` for the accepted jobs, and fails any that are left.
+  // Returns whether all its work has ended.
+  bool stop(Clock::duration grace);
+
+  EngineStatus status() const;
+  std::vector<DeviceInfo> devices() const;
+
+ private:
+  Ticket admit(const std::shared_ptr<Job>& job);
+  void run(const Task& task);
+
+  // Changes the scheduler's state under the lock, then starts whatever has become possible.
+  void update(const std::function<void()>& change);
+
+  Observers observers_;
+  TaskRunner runner_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  Scheduler scheduler_;
+  JobId last_id_ = 0;
+  bool is_accepting_ = true;
+
+  Workers workers_;
+};
+
+}  // namespace grotto

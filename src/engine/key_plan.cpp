@@ -1,0 +1,85 @@
+#include "engine/key_plan.h"
+
+#include <map>
+
+namespace grotto {
+namespace {
+
+bool share_a_pool(const CompiledCircuit& x, const CompiledCircuit& y) {
+  return KeyPools::pool_of(x.id.kind) == KeyPools::pool_of(y.id.kind);
+}
+
+bool fits_in_plan(const KeyPlan& plan, const Device& device, const CompiledCircuit& circuit) {
+  Footprint total = circuit.footprints[device.index];
+  for (const auto& job : plan[device.index]) {
+    if (share_a_pool(*job->circuit, circuit))
+      total = total + job->circuit->footprints[device.index];
+  }
+  return fits(total, device.capacity_for(circuit));
+}
+
+// Lower is better: the key is there, or it would evict nothing, or it would.
+int cost_of_placing(const CompiledCircuit& circuit, Device& device) {
+  if (device.find(&circuit) != nullptr) return 0;
+  return fits(pool_use(device, circuit) + circuit.footprints[device.index],
+              device.capacity_for(circuit))
+             ? 1
+             : 2;
+}
+
+}  // namespace
+
+KeyPlan plan_keys(const std::list<std::shared_ptr<Job>>& jobs, std::vector<Device>& devices) {
+  KeyPlan plan(devices.size());
+  std::map<const CompiledCircuit*, size_t> demand;
+  for (const auto& job : jobs) {
+    if (job->state != Job::State::started) continue;
+    const CompiledCircuit& circuit = *job->circuit;
+    const size_t wanted = demand[&circuit] +=
+        job->preload ? devices.size() : job->count_before(PartitionState::done);
+
+    const auto cost = [&](size_t device) {
+      return plans_for(plan, device, &circuit) ? 0 : cost_of_placing(circuit, devices[device]);
+    };
+    std::vector<size_t> candidates = usable_devices(*job, devices);
+    std::ranges::stable_sort(candidates, {}, cost);
+
+    size_t placed = 0;
+    for (const size_t device : candidates) {
+      if (placed >= wanted && cost(device) > 0) break;
+      if (!plans_for(plan, device, &circuit)) {
+        if (!fits_in_plan(plan, devices[device], circuit)) continue;
+        plan[device].push_back(job);
+      }
+      ++placed;
+    }
+  }
+  return plan;
+}
+
+std::vector<size_t> usable_devices(const Job& job, const std::vector<Device>& devices) {
+  std::vector<size_t> usable;
+  for (const Device& device : devices) {
+    if (fits(job.circuit->footprints[device.index], device.capacity_for(*job.circuit)) &&
+        !job.failed_devices.contains(device.index)) {
+      usable.push_back(device.index);
+    }
+  }
+  return usable;
+}
+
+bool plans_for(const KeyPlan& plan, size_t device, const CompiledCircuit* circuit) {
+  return std::ranges::any_of(plan[device],
+                             [&](const auto& job) { return job->circuit == circuit; });
+}
+
+Footprint pool_use(const Device& device, const CompiledCircuit& circuit) {
+  Footprint total;
+  for (const KeySlot& slot : device.keys) {
+    if (share_a_pool(*slot.circuit, circuit))
+      total = total + slot.circuit->footprints[device.index];
+  }
+  return total;
+}
+
+}  // namespace grotto

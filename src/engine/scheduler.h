@@ -1,0 +1,69 @@
+#pragma once
+
+#include "engine/key_plan.h"
+#include "engine/status.h"
+
+namespace grotto {
+
+// Decides what runs next. It has no threads and does no work: events go in, and tasks come out.
+// Every decision is made afresh from the list of jobs, most urgent and oldest first.
+class Scheduler {
+ public:
+  Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
+            const Observers& observers);
+
+  // Returns how many jobs are ahead of it, or throws if its lane's queue is full.
+  size_t admit(std::shared_ptr<Job> job);
+
+  // Returns whether work on the job had begun.
+  bool cancel(JobId id);
+  void fail_all(const Error& error);
+
+  // Tasks that unload the circuit's key from every device. Throws if a job still needs it.
+  std::vector<Task> evict(const CircuitId& id);
+
+  std::vector<Task> next_tasks();
+  void complete(const Task& task, const TaskResult& result);
+
+  // Jobs that are over, for the caller to free outside its lock.
+  std::vector<std::shared_ptr<Job>> take_retired();
+
+  bool has_jobs() const { return !jobs_.empty(); }
+  size_t most_running_tasks() const;
+  EngineStatus status() const;
+
+ private:
+  using JobPtr = std::shared_ptr<Job>;
+
+  // scheduler_dispatch.cpp
+  void advance_on_host(const JobPtr& job, PerLane<size_t>& ahead, bool& is_starved);
+  bool reserve(Job& job, uint64_t bytes, bool& is_starved);
+  void launch_partitions(const JobPtr& job);
+  void move_keys(Device& device, const KeyPlan& plan);
+  void make_room(Device& device, const KeyPlan& plan, const Job& job);
+  void dispatch(const JobPtr& job, const KeyPlan& plan);
+  bool can_evaluate(const Job& job, Device& device, const KeyPlan& plan) const;
+  void launch(Task task);
+
+  // scheduler_completion.cpp
+  void complete_prepare(Job& job);
+  void complete_key_move(const Task& task, const TaskResult& result);
+  void complete_partition_step(const Task& task, const TaskResult& result);
+  void retry_or_fail(Job& job, size_t& attempts, size_t device, const Error& error);
+
+  void answer(Job& job, Outcome outcome);
+  void fail(Job& job, const Error& error);
+  uint64_t working_bytes() const;
+
+  EngineSettings settings_;
+  const Observers& observers_;
+  HostBudget budget_;
+  std::vector<Device> devices_;
+  std::list<JobPtr> jobs_;
+  std::set<const CompiledCircuit*> circuits_;
+  PerLane<size_t> busy_workers_{};
+  PerLane<size_t> busy_verifiers_{};
+  std::vector<Task> launched_;
+};
+
+}  // namespace grotto

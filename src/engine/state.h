@@ -1,0 +1,135 @@
+// The engine's picture of its jobs and devices. The scheduler owns it, under the engine's lock. A
+// running task alone touches the fields marked as its output, and the scheduler reads them only
+// after the task is over.
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <memory>
+#include <set>
+
+#include "engine/budget.h"
+#include "engine/observer.h"
+#include "filecoin/statement.h"
+#include "groth16/backend.h"
+
+namespace grotto {
+
+struct CompiledCircuit {
+  CircuitId id;
+  Circuit circuit;
+  uint64_t size_in_bytes;
+  std::vector<Footprint> footprints;  // Of its key, on each device.
+};
+
+enum class PartitionState : uint8_t {
+  pending,
+  synthesizing,
+  ready,
+  evaluating,
+  evaluated,
+  verifying,
+  done
+};
+
+struct PartitionWork {
+  PartitionState state = PartitionState::pending;
+  size_t attempts = 0;
+  size_t device = 0;  // Of the latest attempt.
+  Clock::time_point dispatched;
+
+  // Outputs. The witness is kept until the proof has verified, in case it has to be tried again.
+  std::unique_ptr<Witness> witness;
+  KeySums sums;
+  Bytes proof;
+};
+
+// A request to prove, or one to have a key loaded on every device, which has no partitions.
+struct Job {
+  enum class State : uint8_t {
+    queued,
+    preparing,  // Being decoded, and its circuit compiled if this is its first use.
+    prepared,
+    started,   // Memory for all its witnesses is reserved.
+    answered,  // It stays only until its running tasks end.
+  };
+
+  JobTag tag;
+  Priority priority = Priority::normal;
+  std::optional<CircuitId> preload;
+  Clock::time_point arrival = Clock::now();
+
+  State state = State::queued;
+  uint64_t queue_bytes = 0;
+  uint64_t working_bytes = 0;
+  size_t running_tasks = 0;
+  size_t failed_loads = 0;
+  std::set<size_t> failed_devices;  // Avoided while there is any other.
+  std::vector<PartitionWork> partitions;
+  std::shared_ptr<const VerifyingKey> verifying_key;  // One for all the partitions.
+  Timings timings;
+  std::promise<Outcome> outcome;
+
+  // Input and outputs of preparing.
+  Request request;
+  std::optional<Statement> statement;
+  const CompiledCircuit* circuit = nullptr;
+
+  Lane lane() const { return lane_of(tag.kind); }
+
+  size_t count_before(PartitionState limit) const {
+    return std::ranges::count_if(partitions,
+                                 [&](const PartitionWork& work) { return work.state < limit; });
+  }
+};
+
+struct KeySlot {
+  enum class State : uint8_t { loading, ready, unloading };
+
+  const CompiledCircuit* circuit = nullptr;
+  State state = State::loading;
+  size_t users = 0;  // Partitions on the device.
+  Clock::time_point last_used = Clock::now();
+  std::atomic<bool> is_abandoned = false;  // Tells its load to stop.
+
+  // Outputs of loading.
+  std::unique_ptr<LoadedKey> key;
+  std::shared_ptr<const VerifyingKey> verifying_key;
+};
+
+struct Device {
+  size_t index = 0;
+  KeyPools pools;
+  std::list<KeySlot> keys;
+  PerLane<size_t> evaluating{};
+  PerLane<bool> is_moving_key{};
+
+  KeySlot* find(const CompiledCircuit* circuit) {
+    const auto slot = std::ranges::find(keys, circuit, &KeySlot::circuit);
+    return slot == keys.end() ? nullptr : &*slot;
+  }
+
+  const Footprint& capacity_for(const CompiledCircuit& circuit) const {
+    return pools.capacities[KeyPools::pool_of(circuit.id.kind)];
+  }
+};
+
+// One piece of work for one thread.
+struct Task {
+  enum class Kind : uint8_t { prepare, synthesize, load, unload, evaluate, verify };
+
+  Kind kind;
+  Lane lane;
+  std::shared_ptr<Job> job;  // For a load, the job that asked first. Null for an unload.
+  size_t partition = 0;
+  size_t device = 0;
+  KeySlot* key = nullptr;
+  bool is_on_callers_thread = false;  // So it takes up none of its lane's.
+};
+
+struct TaskResult {
+  Clock::duration elapsed{};  // For an evaluation, on the device.
+  std::optional<Error> error;
+};
+
+}  // namespace grotto

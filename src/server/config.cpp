@@ -1,0 +1,179 @@
+#include "server/config.h"
+
+#include <toml++/toml.h>
+
+#include <map>
+
+#include "base/machine_memory.h"
+#include "server/config_values.h"
+
+namespace grotto {
+namespace {
+
+using Node = toml::node;
+
+template <class T>
+T value_of(const Node& node, std::string_view type_name) {
+  const auto value = node.value_exact<T>();
+  if (!value) throw bad_input("it must be {}", type_name);
+  return *value;
+}
+
+std::string text(const Node& node) { return value_of<std::string>(node, "a string"); }
+bool flag(const Node& node) { return value_of<bool>(node, "true or false"); }
+
+size_t number(const Node& node, int64_t least = 0, int64_t most = 1'000'000'000) {
+  const auto value = value_of<int64_t>(node, "a whole number");
+  if (value < least || value > most)
+    throw bad_input("{} is not between {} and {}", value, least, most);
+  return value;
+}
+
+// For sizes and times, which may be bare numbers.
+std::string quantity(const Node& node) {
+  return node.is_integer() ? std::to_string(value_of<int64_t>(node, "")) : text(node);
+}
+
+const toml::array& list(const Node& node) {
+  if (!node.is_array()) throw bad_input("it must be a list");
+  return *node.as_array();
+}
+
+// Zero is how cuzk's keys ask for the default.
+void set_unless_zero(size_t& setting, size_t value) {
+  if (value != 0) setting = value;
+}
+
+using Setter = void (*)(Config&, const Node&);
+
+const std::map<std::string_view, Setter> kHonoured{
+    {"daemon.listen", [](Config& c, const Node& n) { parse_socket_path(c.listen = text(n)); }},
+    {"daemon.status_listen",
+     [](Config& c, const Node& n) {
+       c.status_listen = text(n);
+       if (!c.status_listen.empty()) parse_host_and_port(c.status_listen);
+     }},
+    {"daemon.shutdown_grace",
+     [](Config& c, const Node& n) { c.shutdown_grace = parse_duration(quantity(n)); }},
+    {"daemon.result_ttl",
+     [](Config& c, const Node& n) { c.result_ttl = parse_duration(quantity(n)); }},
+    {"srs.param_cache", [](Config& c, const Node& n) { c.params_dir = text(n); }},
+    {"srs.dev_params", [](Config& c, const Node& n) { c.dev_params = flag(n); }},
+    {"srs.preload",
+     [](Config& c, const Node& n) {
+       for (const Node& id : list(n)) c.preload.push_back(CircuitId::parse(text(id)));
+     }},
+    {"memory.total_budget",
+     [](Config& c, const Node& n) {
+       if (quantity(n) != "auto") c.total_budget = parse_size(quantity(n));
+       if (c.total_budget == 0) throw bad_input("it must be more than zero");
+     }},
+    {"memory.safety_margin",
+     [](Config& c, const Node& n) { c.safety_margin = parse_size(quantity(n)); }},
+    {"gpus.enabled", [](Config& c, const Node& n) { c.devices.use_gpus = flag(n); }},
+    {"gpus.devices",
+     [](Config& c, const Node& n) {
+       for (const Node& item : list(n)) {
+         const size_t ordinal = number(item);
+         if (std::ranges::count(c.devices.ordinals, ordinal) > 0)
+           throw bad_input("it names GPU {} twice", ordinal);
+         c.devices.ordinals.push_back(ordinal);
+       }
+     }},
+    {"gpus.vram_limit",
+     [](Config& c, const Node& n) { c.engine.device_budget = parse_size(quantity(n)); }},
+    {"gpus.gpu_workers_per_device",
+     [](Config& c, const Node& n) {
+       set_unless_zero(c.engine.partitions_per_device, std::min(number(n), LoadedKey::kOverlap));
+     }},
+    {"scheduler.max_queued_jobs",
+     [](Config& c, const Node& n) { c.engine.max_queued_jobs = number(n, 1, 10'000); }},
+    {"synthesis.threads", [](Config& c, const Node& n) { c.engine.threads = number(n, 0, 4096); }},
+    {"pipeline.max_parallel_synthesis",
+     [](Config& c, const Node& n) {
+       set_unless_zero(c.engine.witness_workers, number(n, 0, 256));
+     }},
+    {"pipeline.max_gpu_queue_depth",
+     [](Config& c, const Node& n) { set_unless_zero(c.engine.lookahead, number(n)); }},
+    {"logging.level", [](Config& c, const Node& n) { c.log_level = parse_log_level(text(n)); }},
+    {"logging.timeline", [](Config& c, const Node& n) { c.log_timeline = flag(n); }},
+};
+
+struct Unneeded {
+  void (*check)(const Node&);
+  std::string_view reason;
+};
+
+void is_flag(const Node& node) { flag(node); }
+void is_number(const Node& node) { number(node); }
+void is_text(const Node& node) { text(node); }
+void is_size(const Node& node) { parse_size(quantity(node)); }
+void is_duration(const Node& node) { parse_duration(quantity(node)); }
+
+const std::map<std::string_view, Unneeded> kUnneeded{
+    {"memory.eviction_min_idle",
+     {is_duration, "a key is evicted only when another needs its room"}},
+    {"memory.pinned_budget", {is_size, "only small transfer buffers are pinned"}},
+    {"memory.working_memory_budget", {is_size, "memory.total_budget covers it"}},
+    {"gpus.gpu_threads", {is_number, "no part of a GPU proof runs on the CPU"}},
+    {"scheduler.max_batch_size",
+     {is_number, "keys stay on the GPU, so a batch would save nothing"}},
+    {"scheduler.max_batch_wait_ms", {is_number, "no job waits for a batch"}},
+    {"scheduler.sort_by_type", {is_flag, "jobs run by priority and age"}},
+    {"synthesis.partition_workers",
+     {is_number, "pipeline.max_parallel_synthesis sets the number of witness workers"}},
+    {"pipeline.enabled", {is_flag, "there is one pipeline, and it serves every sector size"}},
+    {"pipeline.synthesis_lookahead",
+     {is_number, "pipeline.max_gpu_queue_depth sets how far witnesses run ahead"}},
+    {"pipeline.synthesis_concurrency", {is_number, "the witness workers decode requests too"}},
+    {"pipeline.slot_size", {is_number, "the unit of work is always one partition"}},
+    {"logging.format", {is_text, "logs are plain text"}},
+};
+
+void apply_key(Config& config, const std::string& key, const Node& node) {
+  if (const auto honoured = kHonoured.find(key); honoured != kHonoured.end()) {
+    in_context(key, [&] { honoured->second(config, node); });
+  } else if (const auto unneeded = kUnneeded.find(key); unneeded != kUnneeded.end()) {
+    in_context(key, [&] { unneeded->second.check(node); });
+    config.notes.push_back(fmt::format("{} is not needed: {}", key, unneeded->second.reason));
+  } else if (node.is_table()) {
+    for (const auto& [name, child] : *node.as_table()) {
+      apply_key(config, (key.empty() ? key : key + '.') + std::string(name.str()), child);
+    }
+  } else {
+    config.warnings.push_back(
+        fmt::format("the configuration key {} is unknown, and is ignored", quote(key)));
+  }
+}
+
+}  // namespace
+
+Config Config::of_cuzk() {
+  return {.listen = "unix:///run/curio/cuzk.sock",
+          .params_dir = KeyDirectory::default_path("/data/zk/params")};
+}
+
+Config Config::read(const std::filesystem::path& path) {
+  return in_context(path.string(), [&] {
+    Config config = of_cuzk();
+    try {
+      apply_key(config, "", toml::parse(as_text(read_file(path, kMiB))));
+    } catch (const toml::parse_error& error) {
+      throw bad_input("line {}: {}", error.source().begin.line, error.description());
+    }
+    return config;
+  });
+}
+
+uint64_t Config::host_budget() const {
+  const uint64_t limit = memory_limit();
+  // The margin is meant for large machines, and must not leave a small one with nothing.
+  return std::min(limit, total_budget.value_or(limit - std::min(safety_margin, limit / 2)));
+}
+
+KeyDirectory Config::keys() const {
+  return {params_dir,
+          dev_params ? KeyDirectory::Trust::development_too : KeyDirectory::Trust::official_only};
+}
+
+}  // namespace grotto

@@ -1,0 +1,94 @@
+#include "server/daemon.h"
+
+#include <fmt/format.h>
+
+namespace grotto {
+namespace {
+
+void report_keys(const KeyDirectory& keys, const Log& log) {
+  std::vector<std::string> served;
+  for (const CircuitId& id : CircuitId::all()) {
+    std::error_code unreadable;
+    if (!std::filesystem::exists(keys.params_path(id), unreadable)) {
+      log.info(fmt::format("cannot serve {}: {} is missing", id.name(),
+                           keys.params_path(id).filename().string()));
+      continue;
+    }
+    try {
+      keys.open(id);
+      served.push_back(id.name());
+    } catch (const Error& error) {
+      log.warn(fmt::format("cannot serve {}: {}", id.name(), error.what()));
+    }
+  }
+  if (served.empty()) {
+    log.warn(fmt::format("no circuit can be served: {} has no usable parameter file",
+                         keys.path().string()));
+  } else {
+    log.info(fmt::format("can serve {} from {}", fmt::join(served, ", "), keys.path().string()));
+  }
+}
+
+}  // namespace
+
+Daemon::Daemon(const Config& config) : grace_(config.shutdown_grace), state_(config) {
+  grpc_.emplace(config.listen, state_);
+  if (!config.status_listen.empty()) {
+    // Proofs matter more than reports on them, so this failure does not stop the daemon.
+    try {
+      log().info(fmt::format("status pages are on port {}",
+                             http_.emplace(config.status_listen, state_).port()));
+    } catch (const Error& error) {
+      log().warn(fmt::format("daemon.status_listen: {}", error.what()));
+    }
+  }
+  report_setup(config);
+  start_preloading(config.preload);
+}
+
+Daemon::~Daemon() {
+  grace_ = {};
+  stop();
+}
+
+bool Daemon::stop() {
+  if (grpc_) grpc_->report_not_serving();
+  const bool has_ended = state_.engine.stop(grace_);
+  grpc_.reset();
+  http_.reset();
+  return has_ended;
+}
+
+void Daemon::report_setup(const Config& config) const {
+  for (const std::string& note : config.notes) log().info(note);
+  for (const std::string& warning : config.warnings) log().warn(warning);
+  for (const DeviceInfo& device : state_.engine.devices()) {
+    if (device.total_bytes != 0) {
+      log().info(fmt::format("GPU {}: {}, {} free", device.ordinal, device.name,
+                             format_size(device.free_bytes)));
+    } else {
+      log().warn(fmt::format("no GPU is in use ({}): only small sectors will prove in good time",
+                             device.name));
+    }
+  }
+  log().info(fmt::format("the host memory budget is {}", format_size(state_.settings.host_budget)));
+  if (config.dev_params)
+    log().warn("development keys are allowed: the chain rejects proofs made with them");
+  report_keys(config.keys(), log());
+}
+
+void Daemon::start_preloading(const std::vector<CircuitId>& circuits) {
+  for (const CircuitId& id : circuits) {
+    preload_watchers_.emplace_back([this, id, ticket = state_.engine.preload(id)] {
+      const Outcome& outcome = ticket.outcome.get();
+      if (outcome.error) {
+        log().warn(fmt::format("cannot preload {}: {}", id.name(), outcome.error->what()));
+      } else {
+        log().info(
+            fmt::format("preloaded {} in {:.1f} s", id.name(), to_seconds(outcome.timings.total)));
+      }
+    });
+  }
+}
+
+}  // namespace grotto

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "server/prover_state.h"
+
+namespace grotto {
+
+// Serves cuzk's service, Grotto's own, health and reflection from construction to destruction.
+class GrpcServer {
+ public:
+  GrpcServer(const std::string& address, ProverState& state);
+  GrpcServer(const GrpcServer&) = delete;
+  GrpcServer& operator=(const GrpcServer&) = delete;
+  ~GrpcServer();  // Gives the calls under way a moment to send their answers.
+
+  // With the port that was chosen, if it was given as 0.
+  const std::string& address() const { return address_; }
+
+  void report_not_serving();
+
+ private:
+  struct Parts;
+
+  std::string address_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace grotto

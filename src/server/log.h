@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/observer.h"
+
+namespace spdlog {
+class logger;
+}
+
+namespace grotto {
+
+// The daemon's log, on standard error. Callers' text is always quoted.
+class Log final : public Observer {
+ public:
+  // `with_timeline` adds cuzk's TIMELINE lines.
+  Log(const std::string& level, bool with_timeline);
+
+  void info(std::string_view message) const;
+  void warn(std::string_view message) const;
+
+  void stage_ended(const StageRecord& record) override;
+  void retried(const JobTag& job, size_t device, const Error& error) override;
+  void job_ended(const JobTag& job, const Outcome& outcome) override;
+
+ private:
+  void write_timeline(const StageRecord& record);
+
+  std::shared_ptr<spdlog::logger> logger_;
+  bool with_timeline_;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace grotto

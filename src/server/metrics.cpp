@@ -1,0 +1,160 @@
+#include "server/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/summary.h>
+#include <prometheus/text_serializer.h>
+
+#include "api/kind_labels.h"
+#include "base/process_memory.h"
+
+namespace grotto {
+namespace {
+
+using prometheus::Labels;
+
+Labels labels_of(ProofKind kind) { return {{"proof_kind", metric_label(kind)}}; }
+
+prometheus::Family<prometheus::Counter>& counter(prometheus::Registry& registry, const char* name,
+                                                 const char* help) {
+  return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+}
+
+std::vector<prometheus::MetricFamily> gauges_of(const Snapshot& snapshot) {
+  prometheus::Registry registry;
+  const auto set = [&](const char* name, const char* help, auto value, const Labels& labels = {}) {
+    prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add(labels).Set(
+        static_cast<double>(value));
+  };
+
+  set("cuzk_uptime_seconds", "Seconds since the daemon started.", to_seconds(snapshot.uptime));
+  set("cuzk_queue_depth", "Jobs that have not started.", snapshot.count_jobs({}, false));
+  set("cuzk_running_jobs", "Jobs that have started.", snapshot.count_jobs({}, true));
+  set("cuzk_gpu_workers", "Partitions of one lane that the devices can hold at once.",
+      snapshot.devices.size() * snapshot.settings.partitions_per_device);
+  for (const ProofKind kind : kProofKinds) {
+    set("grotto_queued_jobs", "Jobs that have not started.", snapshot.count_jobs(kind, false),
+        labels_of(kind));
+  }
+
+  set("grotto_host_budget_bytes", "The host memory budget.", snapshot.engine.host_budget);
+  set("grotto_host_reserved_bytes", "How much of the budget is reserved.",
+      snapshot.engine.host_reserved);
+  set("grotto_host_memory_bytes", "Anonymous and pinned memory in use.", host_memory_in_use());
+  set("grotto_host_memory_peak_bytes", "The most that has been in use.", snapshot.peak_host_bytes);
+  for (size_t i = 0; i < snapshot.devices.size(); ++i) {
+    set("grotto_device_free_bytes", "Free GPU memory.", snapshot.devices[i].free_bytes,
+        {{"device", std::to_string(i)}});
+  }
+  for (const auto& key : snapshot.engine.keys) {
+    set("grotto_key_bytes", "Memory held by a key and the work done with it.", key_bytes(key),
+        {{"circuit", key.circuit.name()}, {"device", std::to_string(key.device)}});
+  }
+  return registry.Collect();
+}
+
+}  // namespace
+
+struct Metrics::Families {
+  using Counters = prometheus::Family<prometheus::Counter>;
+
+  prometheus::Registry registry;
+  prometheus::Counter& all_completed =
+      counter(registry, "cuzk_proofs_completed_total", "Proofs returned.").Add({});
+  prometheus::Counter& all_failed =
+      counter(registry, "cuzk_proofs_failed_total", "Jobs that failed.").Add({});
+  Counters& completed = counter(registry, "cuzk_proofs_completed", "Proofs returned, by kind.");
+  Counters& failed = counter(registry, "cuzk_proofs_failed", "Jobs that failed, by kind.");
+  Counters& cancelled =
+      counter(registry, "grotto_jobs_cancelled_total", "Jobs cancelled or abandoned.");
+  Counters& refused =
+      counter(registry, "grotto_jobs_refused_total", "Requests that found the queue full.");
+  Counters& retries =
+      counter(registry, "grotto_retries_total", "Failures on a device that were tried again.");
+  Counters& busy = counter(registry, "grotto_device_busy_seconds_total",
+                           "Time that partitions spent on a device.");
+  prometheus::Family<prometheus::Summary>& durations = prometheus::BuildSummary()
+                                                           .Name("cuzk_proof_duration_seconds")
+                                                           .Help("From request to proof.")
+                                                           .Register(registry);
+  prometheus::Family<prometheus::Histogram>& stages = prometheus::BuildHistogram()
+                                                          .Name("grotto_stage_seconds")
+                                                          .Help("Time in each stage.")
+                                                          .Register(registry);
+};
+
+uint64_t Metrics::Totals::sum(const std::map<ProofKind, uint64_t>& counts) {
+  uint64_t total = 0;
+  for (const auto& [kind, count] : counts) total += count;
+  return total;
+}
+
+Metrics::Metrics() : families_(std::make_unique<Families>()) {
+  // A series that is there from the start shows its first event as a rise.
+  for (const ProofKind kind : kProofKinds) {
+    for (auto* family :
+         {&families_->completed, &families_->failed, &families_->cancelled, &families_->refused}) {
+      family->Add(labels_of(kind));
+    }
+  }
+  families_->retries.Add({{"device", "0"}});
+}
+
+Metrics::~Metrics() = default;
+
+void Metrics::stage_ended(const StageRecord& record) {
+  const prometheus::Histogram::BucketBoundaries bounds{0.003, 0.01, 0.03, 0.1, 0.3, 1,
+                                                       3,     10,   30,   100, 300};
+  Labels labels = labels_of(record.job.kind);
+  labels["stage"] = record.span.stage;
+  families_->stages.Add(labels, bounds).Observe(record.span.seconds());
+  if (record.is_device_work && record.device) {
+    families_->busy.Add({{"device", std::to_string(*record.device)}})
+        .Increment(record.span.seconds());
+  }
+}
+
+void Metrics::retried(const JobTag& /*job*/, size_t device, const Error& /*error*/) {
+  families_->retries.Add({{"device", std::to_string(device)}}).Increment();
+}
+
+void Metrics::job_ended(const JobTag& job, const Outcome& outcome) {
+  const Labels labels = labels_of(job.kind);
+  switch (outcome.status) {
+    case Outcome::Status::completed:
+      families_->all_completed.Increment();
+      families_->completed.Add(labels).Increment();
+      families_->durations.Add(labels, prometheus::Summary::Quantiles{})
+          .Observe(to_seconds(outcome.timings.total));
+      break;
+    case Outcome::Status::failed:
+      families_->all_failed.Increment();
+      families_->failed.Add(labels).Increment();
+      break;
+    case Outcome::Status::cancelled:
+      families_->cancelled.Add(labels).Increment();
+      break;
+  }
+}
+
+void Metrics::count_refusal(ProofKind kind) { families_->refused.Add(labels_of(kind)).Increment(); }
+
+Metrics::Totals Metrics::totals() const {
+  Totals totals;
+  for (const ProofKind kind : kProofKinds) {
+    totals.completed[kind] =
+        static_cast<uint64_t>(families_->completed.Add(labels_of(kind)).Value());
+    totals.failed[kind] = static_cast<uint64_t>(families_->failed.Add(labels_of(kind)).Value());
+  }
+  return totals;
+}
+
+std::string Metrics::render(const Snapshot& snapshot) const {
+  const prometheus::TextSerializer serializer;
+  return serializer.Serialize(families_->registry.Collect()) +
+         serializer.Serialize(gauges_of(snapshot));
+}
+
+}  // namespace grotto

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+
+#include "engine/observer.h"
+#include "server/snapshot.h"
+
+namespace grotto {
+
+// Counts what the engine does, and writes it out for Prometheus.
+class Metrics final : public Observer {
+ public:
+  struct Totals {
+    std::map<ProofKind, uint64_t> completed;
+    std::map<ProofKind, uint64_t> failed;
+
+    static uint64_t sum(const std::map<ProofKind, uint64_t>& counts);
+  };
+
+  Metrics();
+  Metrics(const Metrics&) = delete;
+  Metrics& operator=(const Metrics&) = delete;
+  ~Metrics() override;
+
+  void stage_ended(const StageRecord& record) override;
+  void retried(const JobTag& job, size_t device, const Error& error) override;
+  void job_ended(const JobTag& job, const Outcome& outcome) override;
+  void count_refusal(ProofKind kind);
+
+  Totals totals() const;
+
+  // What is counted, and gauges of the present state.
+  std::string render(const Snapshot& snapshot) const;
+
+ private:
+  struct Families;
+
+  std::unique_ptr<Families> families_;
+};
+
+}  // namespace grotto

@@ -1,0 +1,26 @@
+#include "server/prover_state.h"
+
+namespace grotto {
+namespace {
+
+EngineSettings settings_of(const Config& config) {
+  EngineSettings settings = config.engine;
+  settings.host_budget = config.host_budget();
+  return settings;
+}
+
+}  // namespace
+
+ProverState::ProverState(const Config& config)
+    : settings(settings_of(config)),
+      log(config.log_level, config.log_timeline),
+      registry(config.result_ttl),
+      engine(Catalog::filecoin(config.keys()),
+             in_context("gpus.devices", [&] { return open_devices(config.devices); }), settings,
+             {&log, &metrics, &timeline}) {}
+
+Snapshot ProverState::snapshot() const {
+  return {engine.status(), engine.devices(), settings, Clock::now() - start, peak_memory.bytes()};
+}
+
+}  // namespace grotto
