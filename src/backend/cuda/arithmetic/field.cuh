@@ -46,7 +46,8 @@ struct alignas(16) Field {
 
   GROTTO_INLINE Field operator-() const { return Field{} - *this; }
 
-  friend GROTTO_INLINE Field operator*(const Field& x, const Field& y) {
+  // By value, so that operands in memory are loaded 16 bytes at a time.
+  friend GROTTO_INLINE Field operator*(Field x, Field y) {
     MontgomerySum<Modulus> sum;
 #pragma unroll
     for (int i = 0; i < kLimbs; ++i) {
@@ -131,7 +132,6 @@ struct alignas(16) Field {
 struct ScalarModulus {
   static constexpr int kLimbs = 8;
   static constexpr int kSpareBits = 1;
-  static constexpr uint32_t kNegatedInverse = 0xffffffff;
   static constexpr Limbs<kLimbs> value() {
     return {0x00000001, 0xffffffff, 0xfffe5bfe, 0x53bda402,
             0x09a1d805, 0x3339d808, 0x299d7d48, 0x73eda753};

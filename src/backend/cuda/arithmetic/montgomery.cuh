@@ -22,14 +22,30 @@ class MontgomerySum {
  public:
   // Adds x · y, leaving out the limbs of x below `first`.
   GROTTO_INLINE void add_row(const Limbs<kCount>& x, uint32_t y, int first = 0) {
-    add_row(CarryChain(), x, y, first);
+    add_odd_limbs(CarryChain(), x, y, first);
+    if (first < kCount - 1) add_even_limbs(CarryChain(), x, y, first);
   }
 
   // Adds the multiple of the modulus that clears the low limb, and divides by 2^32.
   GROTTO_INLINE void shed_limb() {
     CarryChain into_odd;
     even_[0] = into_odd.add(even_[0], stray_);
-    add_row(into_odd, Modulus::value(), even_[0] * Modulus::kNegatedInverse, 0);
+    const uint32_t low = even_[0];
+    if constexpr (Modulus::value()[0] == 1 && Modulus::value()[1] == ~0U) {
+      // The multiple is m = -low, and its products with these two limbs need no multiplier: the
+      // first just carries one out of the low limb, and the second is (m - 1) · 2^32 + low.
+      const uint32_t carry = low == 0 ? 0 : 1;
+      const uint32_t high = ~low & -carry;
+      odd_[0] = into_odd.add(odd_[0], low);
+      odd_[1] = into_odd.add(odd_[1], high);
+      add_odd_limbs(into_odd, Modulus::value(), high + carry, 2);
+      CarryChain into_even;
+      even_[1] = into_even.add(even_[1], carry);
+      add_even_limbs(into_even, Modulus::value(), high + carry, 2);
+    } else {
+      add_odd_limbs(into_odd, Modulus::value(), low * Modulus::kNegatedInverse, 0);
+      add_even_limbs(CarryChain(), Modulus::value(), low * Modulus::kNegatedInverse, 0);
+    }
 
     const Limbs<kCount> even = even_;
     stray_ = even[1];
@@ -47,18 +63,21 @@ class MontgomerySum {
   }
 
  private:
-  GROTTO_INLINE void add_row(CarryChain odd_chain, const Limbs<kCount>& x, uint32_t y, int first) {
+  GROTTO_INLINE void add_odd_limbs(CarryChain chain, const Limbs<kCount>& x, uint32_t y,
+                                   int first) {
 #pragma unroll
     for (int i = 1; i < kCount; i += 2) {
-      if (i >= first) odd_chain.multiply_add(odd_[i - 1], odd_[i], x[i], y);
+      if (i >= first) chain.multiply_add(odd_[i - 1], odd_[i], x[i], y);
     }
-    if (first == kCount - 1) return;
-    CarryChain even_chain;
+  }
+
+  GROTTO_INLINE void add_even_limbs(CarryChain chain, const Limbs<kCount>& x, uint32_t y,
+                                    int first) {
 #pragma unroll
     for (int i = 0; i < kCount; i += 2) {
-      if (i >= first) even_chain.multiply_add(even_[i], even_[i + 1], x[i], y);
+      if (i >= first) chain.multiply_add(even_[i], even_[i + 1], x[i], y);
     }
-    odd_[kCount - 1] = even_chain.add(odd_[kCount - 1], 0);
+    odd_[kCount - 1] = chain.add(odd_[kCount - 1], 0);
   }
 
   Limbs<kCount> even_{};

@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# Installs what is missing on Debian 12 or Ubuntu 24.04. System packages come from apt; all else
+# goes under build/tools. Source it from the project's root.
+
+tools=$PWD/build/tools
+# A CUDA compiler of the machine's own comes first.
+export PATH=$tools/bin:$PATH:$tools/cuda/nvidia/cu13/bin
+export PYTHONDONTWRITEBYTECODE=1
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here, so these are taken to be installed: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Puts a distribution's versioned programs on the PATH under their plain names.
+link_tools() {
+  mkdir -p "$tools/bin"
+  ln -sf "$@" "$tools/bin/"
+  hash -r
+}
+
+is_ubuntu() { grep -qs '^ID=ubuntu' /etc/os-release; }
+
+# has_version MINIMUM COMMAND...: whether the first version that the command prints is new enough.
+has_version() {
+  local found
+  found=$("${@:2}" 2>/dev/null | grep -oE '[0-9]+\.[0-9]+' | head -n 1) || return 1
+  printf '%s\n' "$1" "$found" | sort --check=quiet --version-sort
+}
+
+install_rust() {
+  has_version 1.85 cargo --version && return
+  if is_ubuntu; then
+    install_packages ca-certificates cargo-1.85 rustc-1.85
+    link_tools /usr/lib/rust-1.85/bin/*
+  else
+    install_packages ca-certificates cargo-web rustc-web
+  fi
+}
+
+install_rust_linters() {
+  cargo clippy --version &>/dev/null && cargo fmt --version &>/dev/null && return
+  if command -v rustup >/dev/null; then
+    rustup component add clippy rustfmt
+  elif is_ubuntu; then
+    install_packages rust-1.85-clippy rustfmt-1.85
+    link_tools /usr/lib/rust-1.85/bin/*
+  else
+    install_packages rust-web-clippy rustfmt-web
+  fi
+}
+
+# From 1.21 on, Go fetches the toolchain that a module asks for.
+install_go() {
+  has_version 1.21 go version && return
+  if is_ubuntu; then
+    install_packages golang-go
+  else
+    # Debian 12's own is older, but can download a newer one as the module that Go publishes.
+    install_packages golang-go
+    local module=golang.org/toolchain@v0.0.1-go1.25.5.linux-amd64
+    (cd / && GOMODCACHE=$tools/go GOFLAGS=-modcacherw go mod download "$module")
+    chmod -R +x "$tools/go/$module"/{bin,pkg/tool}
+    link_tools "$tools/go/$module"/bin/*
+  fi
+}
+
+run_pip() {
+  if [[ ! -x $tools/python/bin/pip ]]; then
+    install_packages ca-certificates python3-venv
+    python3 -m venv "$tools/python"
+  fi
+  "$tools/python/bin/pip" --quiet --disable-pip-version-check "$@"
+}
+
+install_python_tool() {
+  [[ -x $tools/bin/$1 ]] && return
+  run_pip install "$1==$2"
+  link_tools "$tools/python/bin/$1"
+}
+
+# NVIDIA's own wheels: the compiler, the static runtime and CUB, about 270 MB.
+install_cuda() {
+  command -v nvcc >/dev/null && return
+  echo "Installing a CUDA compiler under build/tools" >&2
+  run_pip install --no-deps --target "$tools/cuda" nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 \
+    nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85
+  ln -s lib "$tools/cuda/nvidia/cu13/lib64" # Where nvcc looks.
+}
+
+install_build_tools() {
+  install_packages g++ cmake ninja-build pkgconf libssl-dev libtbb-dev libfmt-dev libspdlog-dev \
+    libsimdjson-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev libgrpc++-dev \
+    libprotobuf-dev protobuf-compiler protobuf-compiler-grpc prometheus-cpp-dev libcpp-httplib-dev
+  install_rust
+  if nvidia-smi --list-gpus &>/dev/null; then install_cuda; fi
+}

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Formatting and lint for every language here. It needs a build with the tests.
+set -euo pipefail
+
+# shellcheck source=scripts/install.sh
+source scripts/install.sh
+install_packages clang-format-19 clang-tidy-19 shellcheck
+install_python_tool ruff 0.14.4
+install_rust_linters
+install_go
+
+sources() { git ls-files --cached --others --exclude-standard "$@"; }
+
+shellcheck --external-sources dev .ci/run scripts/*.sh
+
+ruff format --quiet --no-cache --check
+ruff check --quiet --no-cache
+
+unformatted=$(gofmt -l tests/daemon)
+[[ -z $unformatted ]] || { echo "Not formatted: $unformatted" >&2 && exit 1; }
+go -C tests/daemon vet ./...
+
+for crate in reference cmake/blst; do
+  cargo fmt --check --manifest-path "$crate/Cargo.toml"
+  BLST_INCLUDE_DIR=$PWD/build/blst/include cargo clippy --quiet --release --locked \
+    --manifest-path "$crate/Cargo.toml" --target-dir "build/$(basename "$crate")" -- -D warnings
+done
+
+sources '*.h' '*.cpp' '*.cuh' '*.cu' | xargs clang-format-19 --dry-run --Werror
+
+# clang cannot read this CUDA's headers, so the kernels are checked as the emulator builds them.
+{ sources '*.cpp' ':!src/backend/cuda' && ls build/tests/emulated/*.cpp; } |
+  xargs -P "$(nproc)" -n 1 clang-tidy-19 --quiet --config-file=.clang-tidy -p build
+
+echo "Formatting and lint are clean."

@@ -1,0 +1,41 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/toy_circuit.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC grotto_filecoin grotto_cpu GTest::gmock_main)
+
+function(grotto_tests name)
+  cmake_parse_arguments(tests "" "" "SOURCES;USES" ${ARGN})
+  add_executable(${name} ${tests_SOURCES})
+  target_link_libraries(${name} PRIVATE test_support ${tests_USES})
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0>")
+  gtest_discover_tests(${name} TEST_PREFIX ${name}: DISCOVERY_MODE PRE_TEST)
+endfunction()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
+list(FILTER unit_sources EXCLUDE REGEX "cuda_test|engine_test")
+grotto_tests(unit_tests SOURCES ${unit_sources} USES grotto_cli)
+
+# Apart, so that ThreadSanitizer's build of them stays small.
+grotto_tests(engine_tests SOURCES engine/engine_test.cpp engine/rig.cpp USES grotto_engine)
+
+if(GROTTO_NVCC)
+  grotto_tests(gpu_tests SOURCES backend/cuda_test.cpp backend/field_probe.cu USES grotto_cuda)
+endif()
+
+# The same kernels and tests, compiled as plain C++ against the emulator.
+set(emulated_sources)
+foreach(source ${GROTTO_CUDA_SOURCES} ${CMAKE_CURRENT_SOURCE_DIR}/backend/field_probe.cu)
+  cmake_path(GET source FILENAME name)
+  file(CONFIGURE OUTPUT emulated/${name}.cpp CONTENT "#include \"${source}\"  // NOLINT\n")
+  list(APPEND emulated_sources ${CMAKE_CURRENT_BINARY_DIR}/emulated/${name}.cpp)
+endforeach()
+add_library(emulated_cuda STATIC ${emulated_sources})
+target_include_directories(emulated_cuda PUBLIC backend/emulator ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(emulated_cuda PUBLIC grotto_groth16)
+target_compile_options(emulated_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
+grotto_tests(emulated_gpu_tests SOURCES backend/cuda_test.cpp USES emulated_cuda)
+
+add_executable(write_witness support/write_witness.cpp)
+target_link_libraries(write_witness PRIVATE grotto_api)

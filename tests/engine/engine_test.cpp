@@ -1,0 +1,331 @@
+#include "engine/rig.h"
+#include "support/seeded.h"
+#include "support/toy_circuit.h"
+
+namespace grotto::test {
+namespace {
+
+using enum ProofKind;
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+// One partition on a device at a time, so that the order of evaluations is the order of dispatch.
+constexpr EngineSettings kOneAtATime{.partitions_per_device = 1};
+
+auto has_partitions(PartitionState state, ptrdiff_t count) {
+  return [=](const EngineStatus& status) {
+    ptrdiff_t found = 0;
+    for (const auto& job : status.jobs)
+      found += std::ranges::count(job.partitions, state, &EngineStatus::PartitionStatus::state);
+    return found == count;
+  };
+}
+
+auto has_prepared_jobs(ptrdiff_t count) {
+  return [=](const EngineStatus& status) {
+    return std::ranges::count_if(status.jobs,
+                                 [](const auto& job) { return !job.partitions.empty(); }) == count;
+  };
+}
+
+std::string error_in(const Outcome& outcome) {
+  return outcome.error ? outcome.error->what() : "(no error)";
+}
+
+CircuitId id_of(ProofKind kind) { return {kind, SectorSize::of_registered_proof(0)}; }
+
+TEST(EngineOrder, OlderJobsFinishFirstAndHigherPriorityOvertakes) {
+  Rig rig({200}, kOneAtATime);
+  rig.hold("evaluate");
+  rig.hold("decode 1");  // Even though the younger jobs are decoded first.
+  const std::array tickets{rig.submit(porep, 1, 3), rig.submit(snap, 2, 2),
+                           rig.submit(porep, 3, 1, Priority::low), rig.submit(porep, 4, 1)};
+  rig.wait_until(has_prepared_jobs(3));
+  rig.release("decode 1");
+  rig.wait_until(has_partitions(PartitionState::ready, 4));
+  rig.wait_for("evaluate");
+  const Ticket urgent = rig.submit(porep, 5, 2, Priority::high);
+  rig.wait_until(has_partitions(PartitionState::ready, 6));
+  rig.wait_until([](const EngineStatus& status) {
+    return std::ranges::count(status.keys, true, &EngineStatus::KeyStatus::is_ready) == 2;
+  });
+  rig.release("evaluate");
+
+  for (size_t i = 0; i < tickets.size(); ++i) EXPECT_TRUE(rig.proves(tickets[i], i + 1));
+  EXPECT_TRUE(rig.proves(urgent, 5));
+  EXPECT_THAT(rig.begun("evaluate [125]"),
+              ElementsAre("evaluate 1.0 on 0", "evaluate 5.0 on 0", "evaluate 5.1 on 0",
+                          "evaluate 1.1 on 0", "evaluate 1.2 on 0", "evaluate 2.0 on 0",
+                          "evaluate 2.1 on 0"));
+}
+
+TEST(EngineOrder, PartitionsAreAssembledByIndexWhateverOrderTheyFinishIn) {
+  Rig rig({200, 200});
+  rig.hold("evaluate 1.0");
+  const Ticket ticket = rig.submit(porep, 1, 6);
+  rig.wait_until(has_partitions(PartitionState::done, 5));
+  rig.release("evaluate 1.0");
+  EXPECT_THAT(rig.outcome(ticket, 1).proof, SizeIs(6 * 192));
+}
+
+TEST(EngineOrder, WitnessesRunAheadAcrossJobsButNotWithoutBound) {
+  Rig rig({200}, {.lookahead = 4});
+  rig.hold("evaluate");
+  for (uint64_t number = 1; number <= 9; ++number) rig.submit(porep, number, 3);
+  rig.wait_until(has_prepared_jobs(9));
+  rig.wait_until(has_partitions(PartitionState::evaluating, 2));
+  rig.wait_until(has_partitions(PartitionState::ready, 4));
+  EXPECT_THAT(rig.begun("witness"), SizeIs(6));
+}
+
+TEST(EngineOrder, OneJobSpreadsOverAllTheDevicesThatCanHoldItsKey) {
+  Rig rig({80, 16, 80, 40, 140, 24, 80, 48}, kOneAtATime);
+  rig.hold("evaluate");
+  const Ticket ticket = rig.submit(porep, 1, 10);
+  rig.wait_for("evaluate", 6);
+  EXPECT_THAT(rig.begun("on [15]"), IsEmpty());
+  rig.release("evaluate");
+  EXPECT_TRUE(rig.proves(ticket, 1));
+  EXPECT_THAT(rig.begun("load"), SizeIs(6));
+}
+
+TEST(EngineOvertaking, PostsPassEveryStageOfLessUrgentWork) {
+  for (const std::string stage :
+       {"decode [1-5]", "witness [1-5]", "load (porep|snap)", "evaluate [1-5]"}) {
+    SCOPED_TRACE(stage);
+    Rig rig;
+    rig.hold(stage);
+    for (uint64_t number = 1; number <= 5; ++number)
+      rig.submit(porep, number, 5, Priority::critical);
+    rig.wait_for(stage);
+    EXPECT_TRUE(rig.proves(rig.submit(wpost, 6, 1, Priority::low), 6));
+    EXPECT_THAT(rig.answered(), ElementsAre(6));
+  }
+  for (const std::string stage :
+       {"decode [1-5]", "witness [1-5]", "load wpost", "evaluate [1-5]"}) {
+    SCOPED_TRACE(stage);
+    Rig rig;
+    rig.hold(stage);
+    for (uint64_t number = 1; number <= 5; ++number) rig.submit(wpost, number);
+    rig.wait_for(stage);
+    EXPECT_TRUE(rig.proves(rig.submit(winning, 6), 6));
+  }
+}
+
+TEST(EngineKeys, APostEvictsASealingKeyBetweenPartitionsAndGoesFirst) {
+  Rig rig({60});
+  rig.hold("evaluate 1");
+  const std::array sealing{rig.submit(porep, 1, 6), rig.submit(porep, 2, 6)};
+  rig.wait_for("evaluate", 2);
+  const Ticket post = rig.submit(wpost, 3);
+  rig.wait_for("witness 3");
+  EXPECT_THAT(rig.begun("unload"), IsEmpty());
+
+  rig.release("evaluate 1");
+  EXPECT_TRUE(rig.proves(post, 3) && rig.proves(sealing[0], 1) && rig.proves(sealing[1], 2));
+  EXPECT_THAT(rig.answered(), ElementsAre(3, 1, 2));
+  EXPECT_THAT(rig.begun("load"),
+              ElementsAre("load porep on 0", "unload porep on 0", "load wpost on 0",
+                          "unload wpost on 0", "load porep on 0"));
+  EXPECT_EQ(rig.begun("evaluate").at(2), "evaluate 3.0 on 0");
+}
+
+TEST(EngineKeys, APostAbandonsASealingLoadThatIsInItsWay) {
+  Rig rig({60});
+  rig.hold("^load porep");
+  const Ticket sealing = rig.submit(porep, 1);
+  rig.wait_for("load porep");
+  EXPECT_TRUE(rig.proves(rig.submit(wpost, 2), 2));
+  rig.release("^load porep");
+  EXPECT_TRUE(rig.proves(sealing, 1));
+  EXPECT_EQ(rig.retries(), 0);
+}
+
+TEST(EngineKeys, OnePostTakesOneDeviceAndPrefersOneWithRoom) {
+  Rig rig({60, 60, 140, 60});
+  EXPECT_EQ(error_in(rig.engine().preload(id_of(porep)).outcome.get()), "(no error)");
+  EXPECT_TRUE(rig.proves(rig.submit(wpost, 1), 1));
+  EXPECT_THAT(rig.begun("load wpost|unload"), ElementsAre("load wpost on 2"));
+}
+
+TEST(EngineKeys, AreSharedAndTheLeastRecentlyUsedGoesFirst) {
+  Rig rig({75});
+  uint64_t number = 0;
+  for (const ProofKind kind : {winning, porep, snap, porep, wpost, winning}) {
+    ++number;
+    EXPECT_TRUE(rig.proves(rig.submit(kind, number), number));
+  }
+  EXPECT_THAT(rig.begun("load"),
+              ElementsAre("load winning on 0", "load porep on 0", "load snap on 0",
+                          "unload snap on 0", "load wpost on 0"));
+}
+
+TEST(EngineKeys, EvictingWaitsUntilNoJobNeedsTheKey) {
+  Rig rig;
+  rig.hold("evaluate");
+  const Ticket ticket = rig.submit(snap, 1);
+  rig.wait_for("evaluate");
+  EXPECT_THAT(error_of([&] { rig.engine().evict(id_of(snap)); }), HasSubstr("still needs"));
+  rig.release("evaluate");
+  EXPECT_TRUE(rig.proves(ticket, 1));
+  EXPECT_EQ(rig.engine().evict(id_of(snap)), 20 * kGiB);
+  EXPECT_EQ(rig.engine().evict(id_of(snap)), 0);
+}
+
+TEST(EngineKeys, AKeyThatFitsNowhereIsAClearError) {
+  Rig rig({16, 24}, {.device_budget = 20 * kGiB});
+  EXPECT_THAT(error_in(rig.outcome(rig.submit(snap, 1), 1)),
+              HasSubstr("the snap-2k key needs 20.0 GiB of GPU memory"));
+}
+
+TEST(EngineCancel, AnswersAtOnceAndFreesTheWorkAtEveryStage) {
+  for (const std::string stage : {"decode 1", "witness 1", "^load", "evaluate 1"}) {
+    SCOPED_TRACE(stage);
+    Rig rig({200}, {.witness_workers = 1, .partitions_per_device = 1});
+    rig.hold(stage);
+    const Ticket running = rig.submit(porep, 1, 9, Priority::normal, 1000);
+    const Ticket queued = rig.submit(porep, 2, 9, Priority::normal, 1000);
+    rig.wait_for(stage);
+    EXPECT_FALSE(rig.engine().cancel(queued.id));
+    EXPECT_EQ(rig.engine().cancel(running.id), stage != "decode 1");
+    EXPECT_EQ(rig.outcome(running, 1).status, Outcome::Status::cancelled);
+    EXPECT_EQ(rig.outcome(queued, 2).status, Outcome::Status::cancelled);
+    rig.release(stage);
+
+    EXPECT_TRUE(rig.proves(rig.submit(porep, 3), 3));
+    EXPECT_THAT(rig.begun("witness 2|evaluate 1.[1-9]"), IsEmpty());
+    const uint64_t circuit_alone = 100 * sizeof(Fr) + toy_circuit(0).size_in_bytes();
+    rig.wait_until(
+        [&](const EngineStatus& status) { return status.host_reserved <= circuit_alone; });
+  }
+}
+
+TEST(EngineFaults, DamageInAnyPartitionStopsTheJobBeforeAnyProving) {
+  Rig rig;
+  rig.fail("witness 1.7", bad_input("partition 7 is damaged"));
+  const Ticket ticket = rig.submit(snap, 1, 8);
+  EXPECT_EQ(error_in(rig.outcome(ticket, 1)), "partition 7 is damaged");
+  EXPECT_THAT(rig.begun("evaluate"), IsEmpty());
+}
+
+TEST(EngineFaults, AWrongResultOrDeviceErrorIsRetriedOnAnotherDevice) {
+  for (const std::string fault : {"wrong sums", "evaluate .* on 0", "^load .* on 0"}) {
+    SCOPED_TRACE(fault);
+    Rig rig({200, 200});
+    fault == "wrong sums" ? rig.corrupt("on 0")
+                          : rig.fail(fault, Error(Cause::system, "the card fell off the bus"));
+    EXPECT_TRUE(rig.proves(rig.submit(wpost, 1), 1));
+    EXPECT_THAT(rig.begun("evaluate").back(), "evaluate 1.0 on 1");
+    EXPECT_EQ(rig.retries(), 1);
+  }
+}
+
+TEST(EngineFaults, ALoneDeviceIsTriedAgainButNoInvalidProofIsEverReturned) {
+  Rig rig;
+  rig.fail("evaluate 1", Error(Cause::system, "a passing fault"), 2);
+  EXPECT_TRUE(rig.proves(rig.submit(porep, 1), 1));
+
+  rig.corrupt("evaluate 2.1");
+  const Ticket ticket = rig.submit(porep, 2, 3);
+  const Outcome& outcome = rig.outcome(ticket, 2);
+  EXPECT_THAT(outcome.proof, IsEmpty());
+  EXPECT_THAT(error_in(outcome),
+              testing::ContainsRegex("partition 1 failed its check.*attempt 3 of 3"));
+  EXPECT_TRUE(rig.proves(rig.submit(porep, 3), 3));
+}
+
+TEST(EngineFaults, ABadKeyFailsItsOwnJobsOnly) {
+  Rig rig;
+  rig.fail("^load snap", Error(Cause::bad_key, "snap.params: truncated"));
+  const std::array tickets{rig.submit(snap, 1), rig.submit(porep, 2)};
+  EXPECT_EQ(error_in(rig.outcome(tickets[0], 1)), "snap.params: truncated");
+  EXPECT_TRUE(rig.proves(tickets[1], 2));
+  EXPECT_EQ(rig.retries(), 0);
+}
+
+TEST(EngineBudget, AFullSealingQueueRefusesSealingButNotPosts) {
+  Rig rig({200}, {.max_queued_jobs = 256});
+  rig.hold("decode 1$");
+  for (int i = 0; i < 256; ++i) EXPECT_EQ(rig.submit(porep, 1).jobs_ahead, i);
+  EXPECT_THAT(error_of([&] { rig.submit(snap, 2); }), HasSubstr("its limit of 256 jobs"));
+  EXPECT_TRUE(rig.proves(rig.submit(wpost, 3), 3) && rig.proves(rig.submit(winning, 4), 4));
+}
+
+TEST(EngineBudget, RequestsAndWitnessesStayWithinTheHostBudget) {
+  constexpr uint64_t kBudget = 100'000;
+  const uint64_t witness = Witness::size_in_bytes(toy_circuit(0));
+  const size_t partitions = kBudget / 4 / witness - 20;
+  ASSERT_LT(partitions, 100);
+
+  Rig rig({200}, {.host_budget = kBudget, .lookahead = 1000});
+  rig.hold("evaluate [1-4]");
+  std::vector<Ticket> tickets;
+  for (uint64_t number = 1; number <= 4; ++number)
+    tickets.push_back(rig.submit(snap, number, partitions, Priority::normal, 4000));
+  EXPECT_THAT(error_of([&] { rig.submit(snap, 5, 1, Priority::normal, 4000); }),
+              HasSubstr("the memory budget allows"));
+  rig.wait_for("evaluate", 2);
+  EXPECT_FALSE(rig.engine().status().jobs.back().has_started);
+  EXPECT_LE(rig.engine().status().host_reserved, kBudget);
+
+  rig.release("evaluate [1-4]");
+  for (uint64_t number = 1; number <= 4; ++number)
+    EXPECT_TRUE(rig.proves(tickets[number - 1], number));
+  EXPECT_THAT(error_in(rig.outcome(rig.submit(snap, 6, kBudget / witness), 6)),
+              HasSubstr("of working memory"));
+}
+
+TEST(EngineStop, FinishesAcceptedWorkAndAdmitsNoMore) {
+  Rig rig;
+  rig.hold("evaluate");
+  const Ticket ticket = rig.submit(porep, 1, 5);
+  auto stopping =
+      std::async(std::launch::async, [&] { return rig.engine().stop(std::chrono::minutes(1)); });
+  rig.wait_until([](const EngineStatus& status) { return !status.is_accepting; });
+  EXPECT_THAT(error_of([&] { rig.submit(winning, 2); }), HasSubstr("shutting down"));
+  rig.release("evaluate");
+  EXPECT_TRUE(stopping.get());
+  EXPECT_TRUE(rig.proves(ticket, 1));
+}
+
+TEST(EngineStop, AnswersEveryWaiterWhenTheGraceRunsOut) {
+  Rig rig;
+  rig.hold("evaluate");
+  const std::array tickets{rig.submit(porep, 1, 9), rig.submit(porep, 2, 9), rig.submit(wpost, 3)};
+  rig.wait_for("evaluate");
+  EXPECT_FALSE(rig.engine().stop({}));
+  for (const Ticket& ticket : tickets)
+    EXPECT_THAT(error_in(rig.outcome(ticket, 0)), HasSubstr("shut down before"));
+}
+
+// The pretend devices check their memory, and the rig checks every proof.
+TEST(EngineProperty, ARandomMixIsAllAnsweredOnOneToEightUnequalDevices) {
+  for (uint64_t devices = 1; devices <= 8; ++devices) {
+    SCOPED_TRACE(devices);
+    Seeded random(devices);
+    std::vector<uint64_t> sizes{48};
+    while (sizes.size() < devices) sizes.push_back(8 + random.integer() % 130);
+    Rig rig(sizes);
+    if (devices > 2) rig.corrupt("on 1");
+
+    std::vector<Ticket> tickets;
+    std::set<size_t> cancelled;
+    for (uint64_t number = 0; number < 30; ++number) {
+      tickets.push_back(rig.submit(kProofKinds[random.integer() % 4], number,
+                                   1 + random.integer() % 4,
+                                   static_cast<Priority>(random.integer() % 4)));
+      if (random.integer() % 5 != 0) continue;
+      const size_t victim = random.integer() % tickets.size();
+      cancelled.insert(victim);
+      rig.engine().cancel(tickets[victim].id);
+    }
+    for (uint64_t number = 0; number < tickets.size(); ++number) {
+      EXPECT_TRUE(rig.proves(tickets[number], number) || cancelled.contains(number))
+          << error_in(tickets[number].outcome.get());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace grotto::test

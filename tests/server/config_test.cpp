@@ -1,0 +1,72 @@
+#include "server/config.h"
+
+#include "server/config_values.h"
+#include "server/job_registry.h"
+#include "support/helpers.h"
+
+namespace grotto::test {
+namespace {
+
+Config config_of(std::string_view toml) { return Config::read(TempDir().write("cuzk.toml", toml)); }
+
+TEST(Config, HonoursTheKeysThatStillMeanSomething) {
+  const Config config = config_of(R"(
+    daemon = { listen = "[::1]:1234", shutdown_grace = "2m" }
+    srs = { param_cache = "/keys", preload = ["porep-32g", "winning-32g"] }
+    memory = { total_budget = "1.5GiB" }
+    gpus = { devices = [2, 0], gpu_workers_per_device = 1, vram_limit = "60GB" }
+    synthesis = { threads = 3 }
+    pipeline = { max_parallel_synthesis = 0, max_gpu_queue_depth = 9 }
+    logging = { level = "WARN,cuzk_core=debug" })");
+  EXPECT_EQ(config.listen, "[::1]:1234");
+  EXPECT_EQ(config.shutdown_grace, std::chrono::minutes(2));
+  EXPECT_EQ(config.params_dir, "/keys");
+  EXPECT_EQ(config.preload.at(1).name(), "winning-32g");
+  EXPECT_EQ(config.host_budget(), 1536 * kMiB);
+  EXPECT_THAT(config.devices.ordinals, testing::ElementsAre(2, 0));
+  EXPECT_EQ(config.engine.device_budget, 60'000'000'000);
+  EXPECT_EQ(config.engine.partitions_per_device, 1);
+  EXPECT_EQ(config.engine.threads, 3);
+  EXPECT_EQ(config.engine.witness_workers, EngineSettings().witness_workers);
+  EXPECT_EQ(config.engine.lookahead, 9);
+  EXPECT_EQ(config.log_level, "warn");
+  EXPECT_TRUE(config.notes.empty() && config.warnings.empty());
+}
+
+TEST(Config, AFileWithoutAnAddressMeansCuzksAndNoFileMeansLoopback) {
+  EXPECT_EQ(config_of("# nothing").listen, "unix:///run/curio/cuzk.sock");
+  EXPECT_EQ(Config().listen, "127.0.0.1:9820");
+}
+
+TEST(Config, ABadValueNamesItsKey) {
+  for (const std::string line :
+       {"memory.total_budget = 'lots'", "memory.total_budget = '-1GiB'",
+        "memory.safety_margin = 'nan'", "memory.eviction_min_idle = '5 fortnights'",
+        "daemon.listen = 'localhost'", "daemon.listen = 'a:70000'", "daemon.status_listen = 9821",
+        "gpus.devices = [0, 0]", "gpus.devices = 'all'", "srs.preload = ['porep-1t']",
+        "pipeline.enabled = 'yes'", "synthesis.threads = -1", "logging.level = 'loud'"}) {
+    EXPECT_THAT(error_of([&] { config_of(line); }),
+                HasSubstr("cuzk.toml: " + line.substr(0, line.find(' ')) + ": "));
+  }
+  EXPECT_THAT(error_of([] { config_of("\n[daemon"); }), HasSubstr("cuzk.toml: line 2"));
+}
+
+TEST(Config, AddressesSplitAsWritten) {
+  EXPECT_EQ(parse_host_and_port("[::1]:80").host, "::1");
+  EXPECT_EQ(parse_socket_path("unix:///run/a.sock"), "/run/a.sock");
+  EXPECT_EQ(parse_socket_path("0.0.0.0:9820"), "");
+}
+
+TEST(JobRegistry, KeepsUnfinishedJobsAndExpiresFinishedOnes) {
+  JobRegistry registry(Clock::duration(-1));
+  std::promise<Outcome> first;
+  std::promise<Outcome> second;
+  registry.add("same", {.id = 1, .outcome = first.get_future()});
+  registry.add("same", {.id = 2, .outcome = second.get_future()});
+  EXPECT_EQ(registry.find("same").size(), 2);
+  first.set_value({});
+  EXPECT_THAT(registry.find("same"), testing::ElementsAre(testing::Field(&Ticket::id, 2)));
+}
+
+}  // namespace
+}  // namespace grotto::test
