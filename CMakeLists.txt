@@ -10,6 +10,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_FLAGS_RELEASE -O2)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of the time to compile or lint a file goes on its headers, so files are taken in batches.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile several files as one")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 # Designated initialisers leave fields to their defaults on purpose.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")

@@ -26,7 +26,7 @@ void time_witness(benchmark::State& state, const CircuitId& id) {
     benchmark::DoNotOptimize(generate_witness(circuit, partition.synthesis));
 }
 
-void add(const std::string& stage, void (*run)(benchmark::State&, const CircuitId&)) {
+void register_stage(const std::string& stage, void (*run)(benchmark::State&, const CircuitId&)) {
   for (const ProofKind kind : kProofKinds) {
     const CircuitId id{kind, SectorSize::of_height(30)};
     benchmark::RegisterBenchmark((stage + "/" + id.name()).c_str(), run, id)
@@ -40,9 +40,9 @@ void add(const std::string& stage, void (*run)(benchmark::State&, const CircuitI
 }  // namespace grotto
 
 int main(int argc, char** argv) {
-  grotto::add("compile", grotto::time_compile);
-  grotto::add("decode", grotto::time_decode);
-  grotto::add("witness", grotto::time_witness);
+  grotto::register_stage("compile", grotto::time_compile);
+  grotto::register_stage("decode", grotto::time_decode);
+  grotto::register_stage("witness", grotto::time_witness);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }

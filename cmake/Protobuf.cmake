@@ -17,5 +17,6 @@ function(grotto_add_protos target)
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
       DEPENDS ${proto})
     target_sources(${target} PRIVATE ${outputs})
+    set_source_files_properties(${outputs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endforeach()
 endfunction()

@@ -29,7 +29,8 @@ done
 sources '*.h' '*.cpp' '*.cuh' '*.cu' | xargs clang-format-19 --dry-run --Werror
 
 # clang cannot read this CUDA's headers, so the kernels are checked as the emulator builds them.
-{ sources '*.cpp' ':!src/backend/cuda' && ls build/tests/emulated/*.cpp; } |
-  xargs -P "$(nproc)" -n 1 clang-tidy-19 --quiet --config-file=.clang-tidy -p build
+grep -oP '"file": "\K[^"]+\.(cxx|cpp)' build/compile_commands.json |
+  grep -vE '/grotto_cuda\.dir/' |
+  xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 --quiet --config-file=.clang-tidy -p build
 
 echo "Formatting and lint are clean."

@@ -30,7 +30,7 @@ grotto_layer(filecoin USES grotto_gadgets grotto_groth16)
 grotto_layer(engine USES grotto_filecoin grotto_cpu grotto_cuda)
 
 grotto_layer(api USES grotto_filecoin PkgConfig::GRPC)
-grotto_add_protos(grotto_api api/proving.proto api/timeline.proto)
+grotto_add_protos(grotto_api api/health.proto api/proving.proto api/timeline.proto)
 
 grotto_layer(server USES grotto_engine grotto_api spdlog::spdlog PkgConfig::SERVER_LIBRARIES)
 target_link_libraries(grotto_server PRIVATE grpc++_reflection)

@@ -12,7 +12,7 @@ namespace grotto {
 // Whose move it is after a failure.
 enum class Cause : uint8_t {
   bad_input,    // The caller's: sending the same thing again cannot work.
-  unsupported,  // Valid for Filecoin, but not something Grotto does.
+  unsupported,  // Valid for Filecoin, but beyond Grotto or this machine.
   bad_key,      // The operator's: a parameter file is missing, damaged or not official.
   system,       // The machine's: memory, disk or GPU. Trying again may work.
   overloaded,   // Nobody's: there is no room now, and there will be later.

@@ -48,6 +48,7 @@ struct Batch {
   }
 
   void run() const {
+    check_batch_size(count, concurrency);
     const auto requests = input.requests(count);
     if (!json) print_batch_header(input.type, count, concurrency);
     const Replies replies = run_batch(*client, requests, concurrency, [&](const Replies& so_far) {

@@ -37,10 +37,14 @@ Reply Reply::to(const Client& client, const cuzk::v1::ProveRequest& request) {
   return {client.prove(request), sent, Clock::now()};
 }
 
+void check_batch_size(size_t count, size_t concurrency) {
+  if (count == 0 || concurrency == 0)
+    throw bad_input("the count and the concurrency must be at least 1");
+}
+
 Replies run_batch(const Client& client, std::span<const cuzk::v1::ProveRequest> requests,
                   size_t concurrency, const std::function<void(const Replies&)>& on_reply) {
-  if (concurrency == 0 || requests.empty())
-    throw bad_input("the count and the concurrency must be at least 1");
+  check_batch_size(requests.size(), concurrency);
   Replies replies;
   std::mutex mutex;
   std::atomic<size_t> next = 0;

@@ -23,6 +23,8 @@ struct Reply {
 
 using Replies = std::vector<Reply>;  // In the order they came.
 
+void check_batch_size(size_t count, size_t concurrency);
+
 // Keeps `concurrency` requests under way until all are answered. `on_reply` is called in turn.
 Replies run_batch(const Client& client, std::span<const cuzk::v1::ProveRequest> requests,
                   size_t concurrency, const std::function<void(const Replies&)>& on_reply);

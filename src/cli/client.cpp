@@ -62,8 +62,8 @@ std::string Client::metrics() const {
   return call(address, &Proving::GetMetrics).prometheus_text();
 }
 
-api::PreloadSRSResponse Client::preload(const std::string& circuit_id) const {
-  api::PreloadSRSRequest request;
+api::PreloadSrsResponse Client::preload(const std::string& circuit_id) const {
+  api::PreloadSrsRequest request;
   request.set_circuit_id(circuit_id);
   return call(address, &Proving::PreloadSRS, request);
 }

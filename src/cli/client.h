@@ -16,7 +16,7 @@ class Client {
   cuzk::v1::AwaitProofResponse prove(const cuzk::v1::ProveRequest& request) const;
   cuzk::v1::GetStatusResponse status() const;
   std::string metrics() const;
-  cuzk::v1::PreloadSRSResponse preload(const std::string& circuit_id) const;
+  cuzk::v1::PreloadSrsResponse preload(const std::string& circuit_id) const;
   v1::Timeline timeline() const;
 };
 

@@ -46,7 +46,7 @@ void Scheduler::complete_prepare(Job& job) {
   const Footprint& room = devices_[0].capacity_for(*job.circuit);
   const bool lacks_host = need.host_bytes > room.host_bytes;
   fail(job,
-       Error(Cause::system, "the {} key needs {} of {} memory, and the budget has {} for it",
+       Error(Cause::unsupported, "the {} key needs {} of {} memory, and the budget has {} for it",
              job.circuit->id.name(), format_size(lacks_host ? need.host_bytes : need.device_bytes),
              lacks_host ? "host" : "GPU",
              format_size(lacks_host ? room.host_bytes : room.device_bytes)));

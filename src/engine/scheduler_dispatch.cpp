@@ -71,7 +71,7 @@ bool Scheduler::reserve(Job& job, uint64_t bytes, bool& is_starved) {
   }
   if (!is_starved &&
       std::ranges::all_of(jobs_, [](const JobPtr& other) { return other->working_bytes == 0; })) {
-    fail(job, Error(Cause::system,
+    fail(job, Error(Cause::unsupported,
                     "it needs {} of working memory, and the memory budget of {} allows {}",
                     format_size(working_bytes() + bytes), format_size(settings_.host_budget),
                     format_size(limit)));
@@ -112,11 +112,8 @@ void Scheduler::move_keys(Device& device, const KeyPlan& plan) {
                     device.capacity_for(circuit))) {
       KeySlot& slot = device.keys.emplace_back();
       slot.circuit = &circuit;
-      launch({.kind = Task::Kind::load,
-              .lane = job->lane(),
-              .job = job,
-              .device = device.index,
-              .key = &slot});
+      slot.first_job = job->tag;
+      launch({.kind = Task::Kind::load, .lane = job->lane(), .device = device.index, .key = &slot});
     } else {
       pool_is_claimed = true;
       make_room(device, plan, *job);

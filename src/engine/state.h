@@ -87,6 +87,7 @@ struct KeySlot {
   enum class State : uint8_t { loading, ready, unloading };
 
   const CompiledCircuit* circuit = nullptr;
+  JobTag first_job;  // Its load goes on even if that job is cancelled, for the retry to find.
   State state = State::loading;
   size_t users = 0;  // Partitions on the device.
   Clock::time_point last_used = Clock::now();
@@ -120,7 +121,7 @@ struct Task {
 
   Kind kind;
   Lane lane;
-  std::shared_ptr<Job> job;  // For a load, the job that asked first. Null for an unload.
+  std::shared_ptr<Job> job;  // Null for a load or an unload.
   size_t partition = 0;
   size_t device = 0;
   KeySlot* key = nullptr;

@@ -59,6 +59,7 @@ const CompiledCircuit& TaskRunner::compiled(const Task& task, const CircuitId& i
   CacheEntry& entry = circuits_.at(id);
   const std::scoped_lock lock(entry.compiling);
   if (!entry.circuit) {
+    catalog_.open_key(id);  // A missing key is the first thing to report.
     timed(task, stage::kCompile, [&] {
       Circuit circuit = catalog_.compile(id);
       std::vector<Footprint> footprints;
@@ -120,7 +121,8 @@ void TaskRunner::report(const Task& task, const Span& span, bool is_device_work)
   const bool has_partition = task.kind != Task::Kind::load && task.kind != Task::Kind::prepare;
   observers_.tell(
       &Observer::stage_ended,
-      StageRecord{task.job->tag, span, has_partition ? std::optional(task.partition) : std::nullopt,
+      StageRecord{task.job ? task.job->tag : task.key->first_job, span,
+                  has_partition ? std::optional(task.partition) : std::nullopt,
                   has_device ? std::optional(task.device) : std::nullopt, is_device_work});
 }
 

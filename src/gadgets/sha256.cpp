@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kBlockWords = 16;
 constexpr size_t kRounds = 64;
 
-using State = std::array<Word, 8>;
+using HashState = std::array<Word, 8>;
 using MessageBlock = std::span<const Word, kBlockWords>;
 
 constexpr std::array<uint32_t, 8> kInitialState{0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
@@ -49,7 +49,7 @@ std::array<Word, kRounds> schedule(Synthesizer& cs, WordAdder& adder, MessageBlo
   return w;
 }
 
-State compress(Synthesizer& cs, const State& state, MessageBlock message) {
+HashState compress(Synthesizer& cs, const HashState& state, MessageBlock message) {
   WordAdder adder(cs);
   const auto w = schedule(cs, adder, message);
 
@@ -74,14 +74,14 @@ State compress(Synthesizer& cs, const State& state, MessageBlock message) {
 
   const std::array<WordSum, 8> last{next_a, adder.add({}, b), adder.add({}, c), adder.add({}, d),
                                     next_e, adder.add({}, f), adder.add({}, g), adder.add({}, h)};
-  State result{};
+  HashState result{};
   for (size_t i = 0; i < result.size(); ++i) result[i] = adder.reduce(adder.add(last[i], state[i]));
   adder.flush();
   return result;
 }
 
 // The rows of a compression depend on which of its input bits are constant, and on what those are.
-GadgetUse describe_compression(const State& state, MessageBlock message) {
+GadgetUse describe_compression(const HashState& state, MessageBlock message) {
   GadgetUse use{"sha256 ", {}};
   for (const auto words : {std::span<const Word>(state), std::span<const Word>(message)}) {
     for (const Word& word : words) {
@@ -120,7 +120,7 @@ Words unpack_to_words(Synthesizer& cs, const Num& x) {
 
 Num sha256_to_num(Synthesizer& cs, Words message) {
   pad(message);
-  State state{};
+  HashState state{};
   std::ranges::transform(kInitialState, state.begin(), Word::constant);
   for (size_t start = 0; start < message.size(); start += kBlockWords) {
     const MessageBlock block = std::span(message).subspan(start).first<kBlockWords>();

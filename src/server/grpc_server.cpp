@@ -5,29 +5,14 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "api/health.pb.h"
 #include "api/request_message.h"
-#include "api/timeline.grpc.pb.h"
 #include "server/config_values.h"
+#include "server/introspection_service.h"
 #include "server/proving_service.h"
-#include "server/reports.h"
 
 namespace grotto {
 namespace {
-
-class IntrospectionService final : public v1::Introspection::Service {
- public:
-  explicit IntrospectionService(const ProverState& state) : state_(state) {}
-
-  grpc::Status GetTimeline(grpc::ServerContext* /*context*/,
-                           const v1::GetTimelineRequest* /*request*/,
-                           v1::Timeline* response) override {
-    *response = timeline_message(state_);
-    return grpc::Status::OK;
-  }
-
- private:
-  const ProverState& state_;
-};
 
 // gRPC replaces any socket that it finds at the path, which is right only for a dead daemon's.
 void prepare_socket(const std::filesystem::path& path) {
@@ -59,6 +44,7 @@ GrpcServer::GrpcServer(const std::string& address, ProverState& state)
   if (!socket_path.empty()) prepare_socket(socket_path);
 
   grpc::EnableDefaultHealthCheckService(true);
+  grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection to find.
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
@@ -70,7 +56,9 @@ GrpcServer::GrpcServer(const std::string& address, ProverState& state)
   builder.RegisterService(&parts_->proving);
   builder.RegisterService(&parts_->introspection);
   parts_->server = builder.BuildAndStart();
-  if (!parts_->server) throw Error(Cause::system, "cannot listen on {}", address);
+  if (!parts_->server)
+    throw Error(Cause::system,
+                "cannot listen on {}: it is taken, or is not an address of this machine", address);
 
   parts_->server->GetHealthCheckService()->SetServingStatus(
       cuzk::v1::ProvingEngine::service_full_name(), true);

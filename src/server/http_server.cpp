@@ -27,6 +27,7 @@ HttpServer::HttpServer(const std::string& address, const ProverState& state)
     : server_(std::make_unique<httplib::Server>()), port_(bind_to(*server_, address)) {
   using httplib::Response;
   server_->set_payload_max_length(kKiB);
+  server_->set_keep_alive_max_count(1);  // An idle connection would hold up shutting down.
   server_->Get("/status", [&](const httplib::Request& /*request*/, Response& response) {
     response.set_header("Access-Control-Allow-Origin", "*");
     response.set_content(status_json(state), "application/json");

@@ -141,8 +141,8 @@ grpc::Status ProvingService::GetMetrics(Context* /*context*/,
   });
 }
 
-grpc::Status ProvingService::PreloadSRS(Context* context, const api::PreloadSRSRequest* request,
-                                        api::PreloadSRSResponse* response) {
+grpc::Status ProvingService::PreloadSRS(Context* context, const api::PreloadSrsRequest* request,
+                                        api::PreloadSrsResponse* response) {
   return guarded([&] {
     const CircuitId id = CircuitId::parse(request->circuit_id());
     const Snapshot snapshot = state_.snapshot();
@@ -161,8 +161,8 @@ grpc::Status ProvingService::PreloadSRS(Context* context, const api::PreloadSRSR
   });
 }
 
-grpc::Status ProvingService::EvictSRS(Context* /*context*/, const api::EvictSRSRequest* request,
-                                      api::EvictSRSResponse* response) {
+grpc::Status ProvingService::EvictSRS(Context* /*context*/, const api::EvictSrsRequest* request,
+                                      api::EvictSrsResponse* response) {
   return guarded([&] {
     response->set_freed_bytes(state_.engine.evict(CircuitId::parse(request->circuit_id())));
     response->set_was_loaded(response->freed_bytes() > 0);

@@ -23,10 +23,10 @@ class ProvingService final : public cuzk::v1::ProvingEngine::Service {
                          cuzk::v1::GetStatusResponse* response) override;
   grpc::Status GetMetrics(Context* context, const cuzk::v1::GetMetricsRequest* request,
                           cuzk::v1::GetMetricsResponse* response) override;
-  grpc::Status PreloadSRS(Context* context, const cuzk::v1::PreloadSRSRequest* request,
-                          cuzk::v1::PreloadSRSResponse* response) override;
-  grpc::Status EvictSRS(Context* context, const cuzk::v1::EvictSRSRequest* request,
-                        cuzk::v1::EvictSRSResponse* response) override;
+  grpc::Status PreloadSRS(Context* context, const cuzk::v1::PreloadSrsRequest* request,
+                          cuzk::v1::PreloadSrsResponse* response) override;
+  grpc::Status EvictSRS(Context* context, const cuzk::v1::EvictSrsRequest* request,
+                        cuzk::v1::EvictSrsResponse* response) override;
 
  private:
   struct Submission {
