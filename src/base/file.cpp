@@ -72,7 +72,7 @@ Bytes InputFile::read(uint64_t offset, size_t count) const {
   return bytes;
 }
 
-OutputFile::OutputFile(fs::path path, uint64_t size, IfPresent if_present)
+OutputFile::OutputFile(const fs::path& path, uint64_t size, IfPresent if_present)
     : path_(fs::absolute(path)),
       draft_path_(draft_path_for(path_)),
       if_present_(if_present),

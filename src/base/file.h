@@ -43,7 +43,7 @@ class OutputFile {
   enum class IfPresent : uint8_t { replace, refuse };
 
   // Reserves the space, so a full disk is reported before any work is done.
-  OutputFile(std::filesystem::path path, uint64_t size, IfPresent if_present);
+  OutputFile(const std::filesystem::path& path, uint64_t size, IfPresent if_present);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();

@@ -35,12 +35,12 @@ class Command {
 
   // Declares a subcommand that is a struct with `declare(Command)` and `run()`.
   template <class Action, class... Args>
-  void add(const std::string& name, const std::string& help, Args... args) const {
+  void add(const std::string& name, const std::string& help, const Args&... args) const {
     group(name, help).runs<Action>(args...);
   }
 
   template <class Action, class... Args>
-  void runs(Args... args) const {
+  void runs(const Args&... args) const {
     const auto action = std::make_shared<Action>(args...);
     action->declare(*this);
     on_run([action] { action->run(); });

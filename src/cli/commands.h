@@ -20,7 +20,7 @@ using SharedClient = std::shared_ptr<Client>;
 // Declares --addr on `command`, for it and its subcommands.
 SharedClient add_client(Command command);
 
-void declare_status(Command command, SharedClient client);
+void declare_status(Command command, const SharedClient& client);
 void add_timeline(Command parent);
 void add_bench_commands(Command bench);
 

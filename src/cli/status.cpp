@@ -65,8 +65,6 @@ struct Status {
 
 }  // namespace
 
-void declare_status(Command command, SharedClient client) {
-  command.runs<Status>(std::move(client));
-}
+void declare_status(Command command, const SharedClient& client) { command.runs<Status>(client); }
 
 }  // namespace grotto::cli

@@ -62,6 +62,7 @@ TYPED_TEST(HostGroup, MsmAndSumMatchTheirClosedForms) {
     for (auto& example : msm_cases<TypeParam>(count)) {
       SCOPED_TRACE(example.name + ", " + std::to_string(count));
       std::vector<const Affine<TypeParam>*> bases;
+      bases.reserve(count);
       for (const auto& base : example.bases) bases.push_back(&base);
       EXPECT_EQ(multi_scalar_multiply<TypeParam>(bases, example.scalars), example.answer());
       std::ranges::fill(example.scalars, Fr::one());

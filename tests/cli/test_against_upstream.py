@@ -99,12 +99,8 @@ def prove_for_upstream(upstream, tmp_path):
     return prove
 
 
-def test_upstream_accepts_our_synthetic_porep(grotto, real, prove_for_upstream):
-    prove_for_upstream(grotto, real("seal", 10))
-
-
 @slow
-@pytest.mark.parametrize("kind, number", [("seal", 0), ("seal", 5), ("update", 0)])
+@pytest.mark.parametrize("kind, number", [("seal", 0), ("seal", 5), ("seal", 10), ("update", 0)])
 def test_upstream_accepts_our_sealing_proof(grotto, real, prove_for_upstream, kind, number):
     prove_for_upstream(grotto, real(kind, number))
 
@@ -153,6 +149,7 @@ def test_we_prove_with_bellpersons_parameters(
     prove_for_upstream(grotto.with_keys(keys), real(*which))
 
 
+@slow
 def test_the_public_lotus_bench_file_proves(grotto, public_data, prove_for_upstream):
     prove_for_upstream(grotto, public_data / "c1/2KiB-lotus-bench.json", flags=["--miner-id", 1001])
 

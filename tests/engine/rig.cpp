@@ -72,7 +72,7 @@ class PretendDevice final : public Backend {
 
     ~Key() override {
       EXPECT_EQ(users, 0);
-      if (real) device.rig_.pass("unload " + name);
+      if (real) device.rig_.note("unload " + name);
       device.used_ -= bytes;
     }
 
@@ -221,9 +221,14 @@ void Rig::retried(const JobTag& /*job*/, size_t /*device*/, const Error& /*error
   ++retries_;
 }
 
-bool Rig::pass(const std::string& step, const std::function<void()>& while_held) {
-  std::unique_lock lock(mutex_);
+void Rig::note(const std::string& step) {
+  const std::scoped_lock lock(mutex_);
   begun_.push_back(step);
+}
+
+bool Rig::pass(const std::string& step, const std::function<void()>& while_held) {
+  note(step);
+  std::unique_lock lock(mutex_);
   while (matches_any(step, held_)) {
     while_held();
     changed_.wait_for(lock, 5 * kPoll);

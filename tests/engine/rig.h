@@ -49,7 +49,9 @@ class Rig final : public Observer {
   void job_ended(const JobTag& job, const Outcome& outcome) override;
   void retried(const JobTag& job, size_t device, const Error& error) override;
 
-  // Records a step, waits while it is held, and throws if it is to fail. Returns whether to corrupt
+  void note(const std::string& step);
+
+  // Notes a step, waits while it is held, and throws if it is to fail. Returns whether to corrupt
   // it. `while_held` is called now and then during the wait.
   bool pass(const std::string& step, const std::function<void()>& while_held = [] {});
 

@@ -26,6 +26,7 @@ class StageClock {
     last.wait();
     const Clock::time_point end = Clock::now();
     std::vector<Span> spans;
+    spans.reserve(stages_.size());
     for (const auto& [stage, event] : stages_) {
       spans.push_back({stage, spans.empty() ? end - last.since(start_) : spans.back().end,
                        end - last.since(event)});

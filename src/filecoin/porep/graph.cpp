@@ -52,9 +52,9 @@ class ChaCha8 {
 }  // namespace
 
 std::vector<LabelSource> label_sources(size_t layer) {
-  std::vector<LabelSource> sources;
-  for (size_t parent = 0; parent < (layer == 0 ? kDrgParents : kParents); ++parent) {
-    sources.push_back({parent, parent < kDrgParents ? layer : layer - 1});
+  std::vector<LabelSource> sources(layer == 0 ? kDrgParents : kParents);
+  for (size_t parent = 0; parent < sources.size(); ++parent) {
+    sources[parent] = {parent, parent < kDrgParents ? layer : layer - 1};
   }
   return sources;
 }
