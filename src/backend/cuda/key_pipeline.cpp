@@ -44,6 +44,11 @@ void KeyPipeline::upload(Transfer& transfer, const KeyFile& file, const Progress
   rows_.upload(transfer, circuit_);
   quotient_.upload(transfer);
 
+  // The sums are copied back whole, though an MSM writes only as many as it has rows of buckets.
+  for (const auto sums : {h_sums_.bytes(), l_.sums.bytes(), a_.sums.bytes(), b_.sums.bytes()}) {
+    transfer.stream().fill(sums, 0);
+  }
+
   const DeviceSpan<uint32_t> flag = positions_.subspan(0, 1);
   const auto upload_query = [&](const auto& query) {
     query.with_bases.upload(transfer, variables_with_bases(circuit_, query.section));
