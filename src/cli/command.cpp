@@ -66,6 +66,7 @@ void Command::add_option(const std::string& names, const std::string& help, Trai
     return true;
   };
   CLI::Option* option = app_->add_option(names, store_all, help)->required(traits.is_required);
+  if (names.starts_with('-')) option->type_name("VALUE");
   if (traits.is_list) option->expected(1, -1)->allow_extra_args()->delimiter(',');
 }
 

@@ -42,9 +42,11 @@ TEST(EngineOrder, OlderJobsFinishFirstAndHigherPriorityOvertakes) {
   const std::array tickets{rig.submit(porep, 1, 3), rig.submit(snap, 2, 2),
                            rig.submit(porep, 3, 1, Priority::low), rig.submit(porep, 4, 1)};
   rig.wait_until(has_prepared_jobs(3));
+  rig.hold("witness 2");  // Or the idle device would rightly take job 2 if that were ready first.
   rig.release("decode 1");
-  rig.wait_until(has_partitions(PartitionState::ready, 4));
   rig.wait_for("evaluate");
+  rig.release("witness 2");
+  rig.wait_until(has_partitions(PartitionState::ready, 4));
   const Ticket urgent = rig.submit(porep, 5, 2, Priority::high);
   rig.wait_until(has_partitions(PartitionState::ready, 6));
   rig.wait_until([](const EngineStatus& status) {
@@ -122,8 +124,11 @@ TEST(EngineKeys, APostEvictsASealingKeyBetweenPartitionsAndGoesFirst) {
   rig.wait_for("witness 3");
   EXPECT_THAT(rig.begun("unload"), IsEmpty());
 
+  rig.hold("evaluate 2");
   rig.release("evaluate 1");
-  EXPECT_TRUE(rig.proves(post, 3) && rig.proves(sealing[0], 1) && rig.proves(sealing[1], 2));
+  EXPECT_TRUE(rig.proves(post, 3) && rig.proves(sealing[0], 1));
+  rig.release("evaluate 2");
+  EXPECT_TRUE(rig.proves(sealing[1], 2));
   EXPECT_THAT(rig.answered(), ElementsAre(3, 1, 2));
   EXPECT_THAT(rig.begun("load"),
               ElementsAre("load porep on 0", "unload porep on 0", "load wpost on 0",
