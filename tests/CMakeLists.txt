@@ -14,14 +14,15 @@ function(grotto_tests name)
 endfunction()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
-list(FILTER unit_sources EXCLUDE REGEX "cuda_test|engine_test")
+list(FILTER unit_sources EXCLUDE REGEX "/cuda_|engine_test")
 grotto_tests(unit_tests SOURCES ${unit_sources} USES grotto_cli)
 
 # Apart, so that ThreadSanitizer's build of them stays small.
 grotto_tests(engine_tests SOURCES engine/engine_test.cpp engine/rig.cpp USES grotto_engine)
 
+set(gpu_test_sources backend/cuda_test.cpp backend/cuda_key_test.cpp)
 if(GROTTO_NVCC)
-  grotto_tests(gpu_tests SOURCES backend/cuda_test.cpp backend/field_probe.cu USES grotto_cuda)
+  grotto_tests(gpu_tests SOURCES ${gpu_test_sources} backend/field_probe.cu USES grotto_cuda)
 endif()
 
 # The same kernels and tests, compiled as plain C++ against the emulator.
@@ -31,9 +32,9 @@ string(JOIN "" includes ${includes})
 file(CONFIGURE OUTPUT emulated_cuda.cpp CONTENT "${includes}")
 add_library(emulated_cuda STATIC ${CMAKE_CURRENT_BINARY_DIR}/emulated_cuda.cpp)
 target_include_directories(emulated_cuda PUBLIC backend/emulator ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(emulated_cuda PUBLIC grotto_groth16)
+target_link_libraries(emulated_cuda PUBLIC grotto_plan)
 target_compile_options(emulated_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
-grotto_tests(emulated_gpu_tests SOURCES backend/cuda_test.cpp USES emulated_cuda)
+grotto_tests(emulated_gpu_tests SOURCES ${gpu_test_sources} USES emulated_cuda)
 
 add_executable(write_witness support/write_witness.cpp)
 target_link_libraries(write_witness PRIVATE grotto_api)

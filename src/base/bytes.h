@@ -63,6 +63,8 @@ Bytes from_hex(std::string_view hex);
 std::string to_base64(ByteView bytes);
 Bytes from_base64(std::string_view text);
 
+constexpr uint64_t divide_up(uint64_t x, uint64_t y) { return (x + y - 1) / y; }
+
 // "44.1 GiB"
 std::string format_size(uint64_t bytes);
 

@@ -15,16 +15,38 @@ HostBudget HostBudget::divide(uint64_t total, bool keys_live_on_host) {
   return budget;
 }
 
-KeyPools KeyPools::of(const DeviceInfo& device, const EngineSettings& settings,
-                      uint64_t host_bytes) {
-  // The driver allocates the kernels' code and stacks on their first use.
-  constexpr uint64_t kForDriver = 1536 * kMiB;
-  const uint64_t allowed = std::min(device.free_bytes, settings.device_budget.value_or(UINT64_MAX));
-  const uint64_t device_bytes = allowed - std::min(kForDriver, allowed / 4);
+uint64_t HostBudget::most_for_copies(uint64_t total) {
+  return total - std::clamp(total / 8, std::min(total, 8 * kGiB), total);
+}
 
-  const Footprint winning{std::min(device_bytes / 4, kGiB), std::min(host_bytes / 4, kGiB)};
-  return {
-      {winning, Footprint{device_bytes - winning.device_bytes, host_bytes - winning.host_bytes}}};
+std::vector<KeyPools> KeyPools::of(const std::vector<DeviceInfo>& devices,
+                                   const EngineSettings& settings) {
+  std::vector<KeyPools> pools;
+  for (const DeviceInfo& device : devices) {
+    const uint64_t host_bytes =
+        HostBudget::divide(settings.host_budget, device.total_bytes == 0).keys / devices.size();
+    const uint64_t allowed =
+        std::min(device.total_bytes, settings.device_budget.value_or(UINT64_MAX));
+    const uint64_t device_bytes = allowed - std::min(allowed, device.context_bytes);
+
+    // The least is enough to keep winning-32g resident.
+    const Footprint winning{
+        .device_bytes = std::clamp(device_bytes / 24, std::min(device_bytes / 4, 320 * kMiB), kGiB),
+        .host_bytes = std::min(host_bytes / 4, kGiB)};
+    const Footprint others{.device_bytes = device_bytes - winning.device_bytes,
+                           .host_bytes = host_bytes - winning.host_bytes};
+    pools.push_back({{winning, others}});
+  }
+  return pools;
+}
+
+// A PoSt reads its key once, so making a copy of it would only delay the proof.
+Room KeyPools::room_for(ProofKind kind, const EngineSettings& settings) const {
+  const bool is_sealing = lane_of(kind) == Lane::normal;
+  return {.device_bytes = capacity_for(kind).device_bytes,
+          .copy_bytes = is_sealing ? HostBudget::most_for_copies(settings.host_budget) : 0,
+          .batch_jobs = is_sealing ? settings.max_batch_jobs : 1,
+          .urgency = lane_of(kind)};
 }
 
 }  // namespace grotto

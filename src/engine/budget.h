@@ -15,25 +15,36 @@ struct HostBudget {
 
   // A GPU's keys need little of the host, and the CPU's live there whole.
   static HostBudget divide(uint64_t total, bool keys_live_on_host);
+
+  // The most that copies of streamed keys may take. The shares are then of what they leave.
+  static uint64_t most_for_copies(uint64_t total);
 };
 
 // The room for keys on one device. WinningPoSt's keys have a pool apart, so nothing else can evict
-// them.
+// them. The keys of a pool share one workspace.
 struct KeyPools {
   static constexpr size_t kCount = 2;
 
   std::array<Footprint, kCount> capacities;
 
-  static KeyPools of(const DeviceInfo& device, const EngineSettings& settings, uint64_t host_bytes);
+  static std::vector<KeyPools> of(const std::vector<DeviceInfo>& devices,
+                                  const EngineSettings& settings);
   static size_t pool_of(ProofKind kind) { return kind == ProofKind::winning ? 0 : 1; }
+
+  const Footprint& capacity_for(ProofKind kind) const { return capacities[pool_of(kind)]; }
+
+  // What a key may take of an empty pool.
+  Room room_for(ProofKind kind, const EngineSettings& settings) const;
 };
 
+// Of two keys in one pool.
 inline Footprint operator+(const Footprint& x, const Footprint& y) {
-  return {x.device_bytes + y.device_bytes, x.host_bytes + y.host_bytes};
+  return {x.device_bytes + y.device_bytes, std::max(x.workspace_bytes, y.workspace_bytes),
+          x.host_bytes + y.host_bytes, x.copy_bytes + y.copy_bytes};
 }
 
 inline bool fits(const Footprint& need, const Footprint& room) {
-  return need.device_bytes <= room.device_bytes && need.host_bytes <= room.host_bytes;
+  return need.on_device() <= room.device_bytes && need.host_bytes <= room.host_bytes;
 }
 
 }  // namespace grotto

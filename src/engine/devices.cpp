@@ -8,16 +8,15 @@
 namespace grotto {
 
 std::vector<std::unique_ptr<Backend>> open_devices(const DeviceChoice& choice) {
-  std::vector<std::unique_ptr<Backend>> backends;
-  if (choice.use_gpus) {
-    std::vector<unsigned> all(cuda::device_count());
-    std::iota(all.begin(), all.end(), 0);
-    for (const unsigned ordinal : choice.ordinals.empty() ? all : choice.ordinals) {
-      if (ordinal >= all.size())
-        throw Error(Cause::system, "there is no GPU {}: CUDA finds {}", ordinal, all.size());
-      backends.push_back(cuda::make_backend(ordinal));
-    }
+  std::vector<unsigned> all(choice.use_gpus ? cuda::device_count() : 0);
+  std::iota(all.begin(), all.end(), 0);
+  const std::vector<unsigned>& chosen =
+      choice.use_gpus && !choice.ordinals.empty() ? choice.ordinals : all;
+  for (const unsigned ordinal : chosen) {
+    if (ordinal >= all.size())
+      throw Error(Cause::system, "there is no GPU {}: CUDA finds {}", ordinal, all.size());
   }
+  std::vector<std::unique_ptr<Backend>> backends = cuda::make_backends(chosen);
   if (backends.empty()) backends.push_back(cpu::make_backend());
   return backends;
 }

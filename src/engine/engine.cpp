@@ -5,9 +5,15 @@ namespace grotto {
 Engine::Engine(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
                const EngineSettings& settings, std::vector<Observer*> observers)
     : observers_(std::move(observers)),
-      runner_(std::move(catalog), std::move(backends), observers_),
+      runner_(std::move(catalog), std::move(backends), settings, observers_),
       scheduler_(settings, devices(), observers_),
-      workers_(scheduler_.most_running_tasks(), settings.threads) {}
+      workers_(scheduler_.most_running_tasks(), settings.threads) {
+  if (settings.idle_timeout)
+    idle_watcher_ =
+        std::jthread([this, timeout = *settings.idle_timeout](const std::stop_token& stop) {
+          watch_idle_keys(stop, timeout);
+        });
+}
 
 Engine::~Engine() { stop({}); }
 
@@ -42,8 +48,8 @@ uint64_t Engine::evict(const CircuitId& id) {
   update([&] { tasks = scheduler_.evict(id); });
   uint64_t freed = 0;
   for (const Task& task : tasks) {
-    const Footprint& footprint = task.key->circuit->footprints[task.device];
-    freed += footprint.device_bytes + footprint.host_bytes;
+    const Footprint& footprint = task.key->footprint;
+    freed += footprint.on_device() + footprint.host_bytes;
     run(task);
   }
   return freed;
@@ -73,10 +79,14 @@ EngineStatus Engine::status() const {
   return status;
 }
 
-std::vector<DeviceInfo> Engine::devices() const {
-  std::vector<DeviceInfo> devices;
-  for (const auto& backend : runner_.backends()) devices.push_back(backend->info());
-  return devices;
+// The scheduler acts only on events, and time passing is none.
+void Engine::watch_idle_keys(const std::stop_token& stop, Clock::duration timeout) {
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+  const Clock::duration period = std::clamp(timeout / 4, from_seconds(0.01), from_seconds(1));
+  while (!std::condition_variable_any().wait_for(lock, stop, period,
+                                                 [&] { return stop.stop_requested(); }))
+    update([] {});
 }
 
 void Engine::run(const Task& task) {

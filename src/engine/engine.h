@@ -37,11 +37,12 @@ class Engine {
   bool stop(Clock::duration grace);
 
   EngineStatus status() const;
-  std::vector<DeviceInfo> devices() const;
+  std::vector<DeviceInfo> devices() const { return runner_.devices(); }
 
  private:
   Ticket admit(const std::shared_ptr<Job>& job);
   void run(const Task& task);
+  void watch_idle_keys(const std::stop_token& stop, Clock::duration timeout);
 
   // Changes the scheduler's state under the lock, then starts whatever has become possible.
   void update(const std::function<void()>& change);
@@ -56,6 +57,7 @@ class Engine {
   bool is_accepting_ = true;
 
   Workers workers_;
+  std::jthread idle_watcher_;
 };
 
 }  // namespace grotto

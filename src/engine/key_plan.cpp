@@ -5,15 +5,16 @@
 namespace grotto {
 namespace {
 
-bool share_a_pool(const CompiledCircuit& x, const CompiledCircuit& y) {
-  return KeyPools::pool_of(x.id.kind) == KeyPools::pool_of(y.id.kind);
+// A key that is there counts as what it has taken.
+Footprint claim_of(Device& device, const CompiledCircuit& circuit) {
+  const KeySlot* slot = device.find(&circuit);
+  return slot != nullptr ? slot->footprint : circuit.need(device.index);
 }
 
-bool fits_in_plan(const KeyPlan& plan, const Device& device, const CompiledCircuit& circuit) {
-  Footprint total = circuit.footprints[device.index];
+bool fits_in_plan(const KeyPlan& plan, Device& device, const CompiledCircuit& circuit) {
+  Footprint total = claim_of(device, circuit);
   for (const auto& job : plan[device.index]) {
-    if (share_a_pool(*job->circuit, circuit))
-      total = total + job->circuit->footprints[device.index];
+    if (share_a_pool(*job->circuit, circuit)) total = total + claim_of(device, *job->circuit);
   }
   return fits(total, device.capacity_for(circuit));
 }
@@ -21,10 +22,7 @@ bool fits_in_plan(const KeyPlan& plan, const Device& device, const CompiledCircu
 // Lower is better: the key is there, or it would evict nothing, or it would.
 int cost_of_placing(const CompiledCircuit& circuit, Device& device) {
   if (device.find(&circuit) != nullptr) return 0;
-  return fits(pool_use(device, circuit) + circuit.footprints[device.index],
-              device.capacity_for(circuit))
-             ? 1
-             : 2;
+  return fits_beside_loaded_keys(device, circuit) ? 1 : 2;
 }
 
 }  // namespace
@@ -60,7 +58,7 @@ KeyPlan plan_keys(const std::list<std::shared_ptr<Job>>& jobs, std::vector<Devic
 std::vector<size_t> usable_devices(const Job& job, const std::vector<Device>& devices) {
   std::vector<size_t> usable;
   for (const Device& device : devices) {
-    if (fits(job.circuit->footprints[device.index], device.capacity_for(*job.circuit)) &&
+    if (fits(job.circuit->need(device.index), device.capacity_for(*job.circuit)) &&
         !job.failed_devices.contains(device.index)) {
       usable.push_back(device.index);
     }
@@ -73,11 +71,18 @@ bool plans_for(const KeyPlan& plan, size_t device, const CompiledCircuit* circui
                              [&](const auto& job) { return job->circuit == circuit; });
 }
 
+bool share_a_pool(const CompiledCircuit& x, const CompiledCircuit& y) {
+  return KeyPools::pool_of(x.id.kind) == KeyPools::pool_of(y.id.kind);
+}
+
+bool fits_beside_loaded_keys(const Device& device, const CompiledCircuit& circuit) {
+  return fits(pool_use(device, circuit) + circuit.need(device.index), device.capacity_for(circuit));
+}
+
 Footprint pool_use(const Device& device, const CompiledCircuit& circuit) {
   Footprint total;
   for (const KeySlot& slot : device.keys) {
-    if (share_a_pool(*slot.circuit, circuit))
-      total = total + slot.circuit->footprints[device.index];
+    if (share_a_pool(*slot.circuit, circuit)) total = total + slot.footprint;
   }
   return total;
 }

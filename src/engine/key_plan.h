@@ -18,6 +18,10 @@ std::vector<size_t> usable_devices(const Job& job, const std::vector<Device>& de
 
 bool plans_for(const KeyPlan& plan, size_t device, const CompiledCircuit* circuit);
 
+bool share_a_pool(const CompiledCircuit& x, const CompiledCircuit& y);
+
+bool fits_beside_loaded_keys(const Device& device, const CompiledCircuit& circuit);
+
 // What is loaded, or on its way in or out, in the pool that `circuit` belongs to.
 Footprint pool_use(const Device& device, const CompiledCircuit& circuit);
 

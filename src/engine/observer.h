@@ -28,6 +28,7 @@ struct StageRecord {
   std::optional<size_t> partition;
   std::optional<size_t> device;  // An index into the engine's devices.
   bool is_device_work = false;   // A stage of the back end's, timed on the device.
+  uint64_t bus_bytes = 0;        // Sent to the device, in stage::kDevice.
 };
 
 // Hears what the engine does, from any of its threads. It must be quick, and not call the engine.

@@ -14,11 +14,12 @@ Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInf
                      const Observers& observers)
     : settings_(settings),
       observers_(observers),
-      budget_(HostBudget::divide(settings.host_budget, devices.at(0).total_bytes == 0)),
+      keys_live_on_host_(devices.at(0).total_bytes == 0),
       devices_(devices.size()) {
+  const std::vector<KeyPools> pools = KeyPools::of(devices, settings);
   for (size_t i = 0; i < devices.size(); ++i) {
     devices_[i].index = i;
-    devices_[i].pools = KeyPools::of(devices[i], settings, budget_.keys / devices.size());
+    devices_[i].pools = pools[i];
   }
 }
 
@@ -34,11 +35,11 @@ size_t Scheduler::admit(JobPtr job) {
     throw Error(Cause::overloaded, "the queue is full: it holds its limit of {} jobs of this kind",
                 count);
   }
-  if (bytes > budget_.queue[job->lane()]) {
+  if (const uint64_t share = host_shares().queue[job->lane()]; bytes > share) {
     throw Error(Cause::overloaded,
                 "the queue is full: the memory budget allows {} for requests of this kind, and "
                 "this would make it {}",
-                format_size(budget_.queue[job->lane()]), format_size(bytes));
+                format_size(share), format_size(bytes));
   }
 
   const auto place =
@@ -107,9 +108,8 @@ size_t Scheduler::most_running_tasks() const {
 }
 
 EngineStatus Scheduler::status() const {
-  EngineStatus status{.host_budget = settings_.host_budget, .host_reserved = working_bytes()};
+  EngineStatus status{.host_budget = settings_.host_budget, .host_reserved = host_bytes()};
   for (const JobPtr& job : jobs_) {
-    status.host_reserved += job->queue_bytes;
     if (job->state == Job::State::answered || job->preload) continue;
     EngineStatus::JobStatus entry{job->tag, job->state == Job::State::started, job->arrival, {}};
     for (const PartitionWork& work : job->partitions)
@@ -118,9 +118,7 @@ EngineStatus Scheduler::status() const {
   }
   for (const Device& device : devices_) {
     for (const KeySlot& slot : device.keys) {
-      const Footprint& footprint = slot.circuit->footprints[device.index];
-      status.host_reserved += footprint.host_bytes;
-      status.keys.push_back({slot.circuit->id, device.index, footprint,
+      status.keys.push_back({slot.circuit->id, device.index, slot.footprint,
                              slot.state == KeySlot::State::ready, slot.users, slot.last_used});
     }
   }
@@ -140,6 +138,19 @@ void Scheduler::answer(Job& job, Outcome outcome) {
 
 void Scheduler::fail(Job& job, const Error& error) {
   answer(job, {.status = Outcome::Status::failed, .error = error});
+}
+
+HostBudget Scheduler::host_shares() const {
+  return HostBudget::divide(settings_.host_budget - copy_bytes(), keys_live_on_host_);
+}
+
+uint64_t Scheduler::host_bytes() const {
+  uint64_t bytes = working_bytes() + copy_bytes();
+  for (const JobPtr& job : jobs_) bytes += job->queue_bytes;
+  for (const Device& device : devices_) {
+    for (const KeySlot& slot : device.keys) bytes += slot.footprint.host_bytes;
+  }
+  return bytes;
 }
 
 uint64_t Scheduler::working_bytes() const {

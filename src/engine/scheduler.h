@@ -35,29 +35,48 @@ class Scheduler {
  private:
   using JobPtr = std::shared_ptr<Job>;
 
+  // The earlier jobs of a lane. They bound how far witnesses run ahead, and keep jobs in order.
+  struct Ahead {
+    size_t partitions = 0;  // That have yet to reach a device.
+    size_t jobs_in_next_batch = 0;
+  };
+
   // scheduler_dispatch.cpp
-  void advance_on_host(const JobPtr& job, PerLane<size_t>& ahead, bool& is_starved);
+  void advance_on_host(const JobPtr& job, Ahead& ahead, bool& is_starved);
+  bool is_streamed(const CompiledCircuit* circuit);
   bool reserve(Job& job, uint64_t bytes, bool& is_starved);
   void launch_partitions(const JobPtr& job);
-  void move_keys(Device& device, const KeyPlan& plan);
-  void make_room(Device& device, const KeyPlan& plan, const Job& job);
   void dispatch(const JobPtr& job, const KeyPlan& plan);
   bool can_evaluate(const Job& job, Device& device, const KeyPlan& plan) const;
+  std::vector<BatchMember> gather_batch(const BatchMember& first, size_t device,
+                                        size_t limit) const;
   void launch(Task task);
+
+  // scheduler_keys.cpp
+  void move_keys(Device& device, const KeyPlan& plan);
+  void bring_key(Device& device, const KeyPlan& plan, const Job& job);
+  void load_key(Device& device, const Job& job);
+  void unload_if_idle(Device& device, KeySlot& slot, Lane lane);
+  static void preempt(Device& device, const KeyPlan& plan);
+  uint64_t copy_bytes(const CompiledCircuit* except = nullptr) const;
 
   // scheduler_completion.cpp
   void complete_prepare(Job& job);
   void complete_key_move(const Task& task, const TaskResult& result);
+  static void complete_batch(const Task& task, const TaskResult& result);
   void complete_partition_step(const Task& task, const TaskResult& result);
+  void wait_for_memory(Job& job, size_t device, const Error& error);
   void retry_or_fail(Job& job, size_t& attempts, size_t device, const Error& error);
 
   void answer(Job& job, Outcome outcome);
   void fail(Job& job, const Error& error);
+  HostBudget host_shares() const;
   uint64_t working_bytes() const;
+  uint64_t host_bytes() const;
 
   EngineSettings settings_;
   const Observers& observers_;
-  HostBudget budget_;
+  bool keys_live_on_host_;
   std::vector<Device> devices_;
   std::list<JobPtr> jobs_;
   std::set<const CompiledCircuit*> circuits_;

@@ -25,6 +25,8 @@ void Scheduler::complete(const Task& task, const TaskResult& result) {
       --task.key->users;
       task.key->last_used = Clock::now();
       task.job->timings.device += result.elapsed;
+      if (result.lacked_memory) task.key->is_unwanted = true;  // Loaded anew, it will take less.
+      complete_batch(task, result);
       break;
     case Task::Kind::verify:
       --busy_verifiers_[task.lane];
@@ -42,12 +44,12 @@ void Scheduler::complete_prepare(Job& job) {
   }
   if (!usable_devices(job, devices_).empty()) return;
 
-  const Footprint& need = job.circuit->footprints[0];
+  const Footprint& need = job.circuit->need(0);
   const Footprint& room = devices_[0].capacity_for(*job.circuit);
   const bool lacks_host = need.host_bytes > room.host_bytes;
   fail(job,
        Error(Cause::unsupported, "the {} key needs {} of {} memory, and the budget has {} for it",
-             job.circuit->id.name(), format_size(lacks_host ? need.host_bytes : need.device_bytes),
+             job.circuit->id.name(), format_size(lacks_host ? need.host_bytes : need.on_device()),
              lacks_host ? "host" : "GPU",
              format_size(lacks_host ? room.host_bytes : room.device_bytes)));
 }
@@ -61,18 +63,32 @@ void Scheduler::complete_key_move(const Task& task, const TaskResult& result) {
       if (job->state != Job::State::started || job->circuit != task.key->circuit) continue;
       if (!result.error) {
         job->timings.key_load = std::max(job->timings.key_load, result.elapsed);
+      } else if (result.lacked_memory) {
+        device.lacks_free_memory[task.lane] = true;
+        wait_for_memory(*job, task.device, *result.error);
       } else if (!task.key->is_abandoned && !job->failed_devices.contains(task.device)) {
         retry_or_fail(*job, job->failed_loads, task.device, *result.error);
       }
     }
     if (!result.error) {
       task.key->state = KeySlot::State::ready;
+      task.key->footprint = task.key->key->footprint();
       task.key->is_abandoned = false;
       task.key->last_used = Clock::now();
       return;
     }
   }
   device.keys.remove_if([&](const KeySlot& slot) { return &slot == task.key; });
+}
+
+// A member whose quotient is done has no evaluation left to carry its sums, so it starts again.
+void Scheduler::complete_batch(const Task& task, const TaskResult& result) {
+  for (const BatchMember& member : task.batch) {
+    --member.job->running_tasks;
+    PartitionWork& work = member.work();
+    work.batching = result.error ? PartitionWork::Batching::waiting : PartitionWork::Batching::done;
+    if (result.error && work.state == PartitionState::evaluated) work.state = PartitionState::ready;
+  }
 }
 
 void Scheduler::complete_partition_step(const Task& task, const TaskResult& result) {
@@ -83,9 +99,18 @@ void Scheduler::complete_partition_step(const Task& task, const TaskResult& resu
     if (result.error) fail(job, *result.error);
   } else if (result.error) {
     work.state = PartitionState::ready;
-    retry_or_fail(job, work.attempts, task.device, *result.error);
+    if (task.kind == Task::Kind::verify) {
+      work.batching = PartitionWork::Batching::waiting;
+      job.failed_devices.insert(work.batch_device);
+    }
+    if (result.lacked_memory) {
+      wait_for_memory(job, task.device, *result.error);
+    } else if (!result.gave_way) {
+      retry_or_fail(job, work.attempts, task.device, *result.error);
+    }
   } else if (task.kind == Task::Kind::evaluate) {
-    work.state = PartitionState::evaluated;
+    const bool has_lost_its_batch = work.batching == PartitionWork::Batching::waiting;
+    work.state = has_lost_its_batch ? PartitionState::ready : PartitionState::evaluated;
   } else {
     work.state = PartitionState::done;
     job.working_bytes -= Witness::size_in_bytes(job.circuit->circuit);
@@ -98,6 +123,12 @@ void Scheduler::complete_partition_step(const Task& task, const TaskResult& resu
     for (const PartitionWork& partition : job.partitions) append(outcome.proof, partition.proof);
     answer(job, std::move(outcome));
   }
+}
+
+// It counts as no attempt, so the job waits for as long as its caller does.
+void Scheduler::wait_for_memory(Job& job, size_t device, const Error& error) {
+  if (!std::exchange(job.has_waited_for_device_memory, true))
+    observers_.tell(&Observer::retried, job.tag, device, error);
 }
 
 void Scheduler::retry_or_fail(Job& job, size_t& attempts, size_t device, const Error& error) {

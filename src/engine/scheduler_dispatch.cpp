@@ -11,12 +11,20 @@ size_t total_evaluating(const Device& device) {
   return std::accumulate(device.evaluating.begin(), device.evaluating.end(), size_t{0});
 }
 
+bool has_all_witnesses(const Job& job) {
+  return job.state == Job::State::started && job.count_before(PartitionState::ready) == 0;
+}
+
+bool awaits_batch(const PartitionWork& work) {
+  return work.batching == PartitionWork::Batching::waiting;
+}
+
 }  // namespace
 
 std::vector<Task> Scheduler::next_tasks() {
-  PerLane<size_t> ahead{};
+  PerLane<Ahead> ahead{};
   bool is_starved = false;
-  for (const JobPtr& job : jobs_) advance_on_host(job, ahead, is_starved);
+  for (const JobPtr& job : jobs_) advance_on_host(job, ahead[job->lane()], is_starved);
 
   // A preload that is over must leave the plan before the plan is acted on.
   for (const JobPtr& job : jobs_) {
@@ -31,12 +39,11 @@ std::vector<Task> Scheduler::next_tasks() {
   const KeyPlan plan = plan_keys(jobs_, devices_);
   for (Device& device : devices_) move_keys(device, plan);
   for (const JobPtr& job : jobs_) dispatch(job, plan);
+  for (Device& device : devices_) preempt(device, plan);
   return std::exchange(launched_, {});
 }
 
-// `ahead` counts the partitions of earlier jobs that have yet to reach a device. It bounds how far
-// the witnesses run ahead, and it keeps jobs starting in order.
-void Scheduler::advance_on_host(const JobPtr& job, PerLane<size_t>& ahead, bool& is_starved) {
+void Scheduler::advance_on_host(const JobPtr& job, Ahead& ahead, bool& is_starved) {
   const Lane lane = job->lane();
   // A PoSt's witness is large, and takes less time to make than to prove.
   const size_t lookahead = devices_.size() * (lane == Lane::normal ? settings_.lookahead : 1);
@@ -46,7 +53,9 @@ void Scheduler::advance_on_host(const JobPtr& job, PerLane<size_t>& ahead, bool&
     job->state = Job::State::preparing;
     launch({.kind = Task::Kind::prepare, .lane = lane, .job = job});
   }
-  if (job->state == Job::State::prepared && ahead[lane] < lookahead &&
+  const bool joins_batch =
+      ahead.jobs_in_next_batch > 0 && ahead.jobs_in_next_batch < settings_.max_batch_jobs;
+  if (job->state == Job::State::prepared && (ahead.partitions < lookahead || joins_batch) &&
       reserve(*job, job->partitions.size() * Witness::size_in_bytes(job->circuit->circuit),
               is_starved)) {
     job->state = Job::State::started;
@@ -55,16 +64,27 @@ void Scheduler::advance_on_host(const JobPtr& job, PerLane<size_t>& ahead, bool&
 
   if (job->state == Job::State::started) {
     launch_partitions(job);
-    ahead[lane] += job->count_before(PartitionState::evaluating);
+    ahead.partitions += job->count_before(PartitionState::evaluating);
+    if (lane == Lane::normal && is_streamed(job->circuit) &&
+        std::ranges::all_of(job->partitions, awaits_batch))
+      ++ahead.jobs_in_next_batch;
   } else if (job->state != Job::State::answered) {
-    ahead[lane] += lookahead;
+    ahead = {ahead.partitions + lookahead, settings_.max_batch_jobs};
   }
+}
+
+bool Scheduler::is_streamed(const CompiledCircuit* circuit) {
+  return std::ranges::any_of(devices_, [&](Device& device) {
+    const KeySlot* slot = device.find(circuit);
+    return slot != nullptr && slot->state == KeySlot::State::ready && slot->key->batch_limit() > 1;
+  });
 }
 
 // Once a job has to wait for memory, no later one may take any, or it could wait for ever.
 bool Scheduler::reserve(Job& job, uint64_t bytes, bool& is_starved) {
   const bool is_winning = job.lane() == Lane::critical;
-  const uint64_t limit = budget_.working - (is_winning ? 0 : budget_.winning_reserve);
+  const HostBudget budget = host_shares();
+  const uint64_t limit = budget.working - (is_winning ? 0 : budget.winning_reserve);
   if (!is_starved && working_bytes() + bytes <= limit) {
     job.working_bytes = bytes;
     return true;
@@ -88,7 +108,9 @@ void Scheduler::launch_partitions(const JobPtr& job) {
     if (state == PartitionState::pending && busy_workers_[lane] < settings_.witness_workers) {
       state = PartitionState::synthesizing;
       launch({.kind = Task::Kind::synthesize, .lane = lane, .job = job, .partition = k});
-    } else if (state == PartitionState::evaluated && busy_verifiers_[lane] == 0) {
+    } else if (state == PartitionState::evaluated &&
+               job->partitions[k].batching == PartitionWork::Batching::done &&
+               busy_verifiers_[lane] == 0) {
       state = PartitionState::verifying;
       launch({.kind = Task::Kind::verify,
               .lane = lane,
@@ -99,49 +121,9 @@ void Scheduler::launch_partitions(const JobPtr& job) {
   }
 }
 
-void Scheduler::move_keys(Device& device, const KeyPlan& plan) {
-  std::array<bool, KeyPools::kCount> is_claimed{};  // By a key that is waiting for room.
-  for (const JobPtr& job : plan[device.index]) {
-    const CompiledCircuit& circuit = *job->circuit;
-    bool& pool_is_claimed = is_claimed[KeyPools::pool_of(circuit.id.kind)];
-    if (pool_is_claimed || device.find(&circuit) != nullptr) continue;
-
-    if (device.is_moving_key[job->lane()]) {
-      pool_is_claimed = true;
-    } else if (fits(pool_use(device, circuit) + circuit.footprints[device.index],
-                    device.capacity_for(circuit))) {
-      KeySlot& slot = device.keys.emplace_back();
-      slot.circuit = &circuit;
-      slot.first_job = job->tag;
-      launch({.kind = Task::Kind::load, .lane = job->lane(), .device = device.index, .key = &slot});
-    } else {
-      pool_is_claimed = true;
-      make_room(device, plan, *job);
-    }
-  }
-}
-
-// Evicts the least recently used key that is not in the plan, as soon as no partition is on it.
-void Scheduler::make_room(Device& device, const KeyPlan& plan, const Job& job) {
-  KeySlot* victim = nullptr;
-  for (KeySlot& slot : device.keys) {
-    if (KeyPools::pool_of(slot.circuit->id.kind) != KeyPools::pool_of(job.tag.kind)) continue;
-    if (slot.state == KeySlot::State::unloading) return;
-    if (plans_for(plan, device.index, slot.circuit)) continue;
-    if (victim == nullptr || slot.last_used < victim->last_used) victim = &slot;
-  }
-  if (victim == nullptr || victim->users > 0) return;
-  if (victim->state == KeySlot::State::loading) {
-    victim->is_abandoned = true;
-    return;
-  }
-  victim->state = KeySlot::State::unloading;
-  launch({.kind = Task::Kind::unload, .lane = job.lane(), .device = device.index, .key = victim});
-}
-
 void Scheduler::dispatch(const JobPtr& job, const KeyPlan& plan) {
   // Any partition may turn out to be damaged, and then none should have been proved.
-  if (job->state != Job::State::started || job->count_before(PartitionState::ready) > 0) return;
+  if (!has_all_witnesses(*job)) return;
 
   for (size_t k = 0; k < job->partitions.size(); ++k) {
     PartitionWork& work = job->partitions[k];
@@ -165,17 +147,45 @@ void Scheduler::dispatch(const JobPtr& job, const KeyPlan& plan) {
             .job = job,
             .partition = k,
             .device = idlest->index,
-            .key = slot});
+            .key = slot,
+            .batch = awaits_batch(work)
+                         ? gather_batch({job, k}, idlest->index, slot->key->batch_limit())
+                         : std::vector<BatchMember>()});
   }
 }
 
-// A more urgent lane does not wait for the partitions that are running: the device's own priorities
-// let it past them. The less urgent lanes then start no more until it is done.
+// Takes whatever is ready to share the first member's bases, and waits for nothing.
+std::vector<BatchMember> Scheduler::gather_batch(const BatchMember& first, size_t device,
+                                                 size_t limit) const {
+  std::vector<BatchMember> batch{first};
+  const auto add_partitions = [&](const JobPtr& job) {
+    const size_t before = batch.size();
+    for (size_t k = 0; k < job->partitions.size() && batch.size() < limit; ++k) {
+      if (job->partitions[k].state == PartitionState::ready && awaits_batch(job->partitions[k]))
+        batch.push_back({job, k});
+    }
+    return batch.size() > before;
+  };
+
+  add_partitions(first.job);
+  size_t job_count = 1;
+  for (const JobPtr& job : jobs_) {
+    if (job_count == settings_.max_batch_jobs) break;
+    if (job == first.job || !has_all_witnesses(*job) || job->circuit != first.job->circuit ||
+        job->failed_devices.contains(device))
+      continue;
+    if (add_partitions(job)) ++job_count;
+  }
+  return batch;
+}
+
+// A more urgent lane does not wait for the partitions that are running: it overtakes or preempts
+// them on the device. The less urgent lanes then start no more until it is done.
 bool Scheduler::can_evaluate(const Job& job, Device& device, const KeyPlan& plan) const {
   const KeySlot* slot = device.find(job.circuit);
   const auto more_urgent =
       std::span(device.evaluating).subspan(static_cast<size_t>(job.lane()) + 1);
-  return slot != nullptr && slot->state == KeySlot::State::ready &&
+  return slot != nullptr && slot->state == KeySlot::State::ready && !slot->is_unwanted &&
          plans_for(plan, device.index, job.circuit) && !job.failed_devices.contains(device.index) &&
          device.evaluating[job.lane()] < settings_.partitions_per_device &&
          std::ranges::all_of(more_urgent, [](size_t count) { return count == 0; });
@@ -194,6 +204,11 @@ void Scheduler::launch(Task task) {
       break;
     case Task::Kind::evaluate:
       ++devices_[task.device].evaluating[task.lane];
+      for (const BatchMember& member : task.batch) {
+        ++member.job->running_tasks;
+        member.work().batching = PartitionWork::Batching::running;
+        member.work().batch_device = task.device;
+      }
       break;
     case Task::Kind::verify:
       ++busy_verifiers_[task.lane];

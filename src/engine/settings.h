@@ -8,12 +8,14 @@ namespace grotto {
 
 struct EngineSettings {
   uint64_t host_budget = 0;
-  std::optional<uint64_t> device_budget;  // For each GPU. By default, what is free at start-up.
+  std::optional<uint64_t> device_budget;  // For all that is on each GPU. By default, the card.
+  std::optional<Clock::duration> idle_timeout;  // After which an unused key is unloaded.
 
   size_t threads = 0;          // For parallel loops. Zero means every core.
   size_t witness_workers = 4;  // Requests decoded and partitions synthesised at once, in each lane.
   size_t lookahead = 4;        // Sealing partitions to keep ready for each device.
   size_t partitions_per_device = LoadedKey::kOverlap;
+  size_t max_batch_jobs = 1;     // That may share one pass over streamed bases.
   size_t max_queued_jobs = 512;  // In each lane.
   size_t max_attempts = 3;       // For each partition.
 };

@@ -15,11 +15,23 @@
 
 namespace grotto {
 
+// What a key takes on one device.
+struct KeySizes {
+  Footprint best;  // With its pool to itself.
+  Footprint least;
+};
+
 struct CompiledCircuit {
   CircuitId id;
   Circuit circuit;
   uint64_t size_in_bytes;
-  std::vector<Footprint> footprints;  // Of its key, on each device.
+  std::vector<KeySizes> key_sizes;  // On each device.
+
+  // What is worth evicting other keys for. WindowPoSt is rare and sealing is constant, so its key
+  // streams in whatever room is left.
+  const Footprint& need(size_t device) const {
+    return id.kind == ProofKind::wpost ? key_sizes[device].least : key_sizes[device].best;
+  }
 };
 
 enum class PartitionState : uint8_t {
@@ -33,9 +45,14 @@ enum class PartitionState : uint8_t {
 };
 
 struct PartitionWork {
+  // Its witness's sums may be made in a batch, by the evaluation of another partition.
+  enum class Batching : uint8_t { waiting, running, done };
+
   PartitionState state = PartitionState::pending;
+  Batching batching = Batching::waiting;
   size_t attempts = 0;
   size_t device = 0;  // Of the latest attempt.
+  size_t batch_device = 0;
   Clock::time_point dispatched;
 
   // Outputs. The witness is kept until the proof has verified, in case it has to be tried again.
@@ -64,6 +81,7 @@ struct Job {
   uint64_t working_bytes = 0;
   size_t running_tasks = 0;
   size_t failed_loads = 0;
+  bool has_waited_for_device_memory = false;
   std::set<size_t> failed_devices;  // Avoided while there is any other.
   std::vector<PartitionWork> partitions;
   std::shared_ptr<const VerifyingKey> verifying_key;  // One for all the partitions.
@@ -89,9 +107,13 @@ struct KeySlot {
   const CompiledCircuit* circuit = nullptr;
   JobTag first_job;  // Its load goes on even if that job is cancelled, for the retry to find.
   State state = State::loading;
-  size_t users = 0;  // Partitions on the device.
+  Room room;
+  Footprint footprint;       // An upper bound while it loads.
+  bool is_unwanted = false;  // It goes as soon as no partition is on it.
+  size_t users = 0;          // Partitions on the device.
   Clock::time_point last_used = Clock::now();
-  std::atomic<bool> is_abandoned = false;  // Tells its load to stop.
+  std::atomic<bool> is_abandoned = false;   // Tells its load to stop.
+  std::atomic<bool> must_give_way = false;  // Tells its evaluations to.
 
   // Outputs of loading.
   std::unique_ptr<LoadedKey> key;
@@ -104,6 +126,7 @@ struct Device {
   std::list<KeySlot> keys;
   PerLane<size_t> evaluating{};
   PerLane<bool> is_moving_key{};
+  PerLane<bool> lacks_free_memory{};  // Its last load found less than the pools allow.
 
   KeySlot* find(const CompiledCircuit* circuit) {
     const auto slot = std::ranges::find(keys, circuit, &KeySlot::circuit);
@@ -111,8 +134,15 @@ struct Device {
   }
 
   const Footprint& capacity_for(const CompiledCircuit& circuit) const {
-    return pools.capacities[KeyPools::pool_of(circuit.id.kind)];
+    return pools.capacity_for(circuit.id.kind);
   }
+};
+
+struct BatchMember {
+  std::shared_ptr<Job> job;
+  size_t partition;
+
+  PartitionWork& work() const { return job->partitions[partition]; }
 };
 
 // One piece of work for one thread.
@@ -125,12 +155,17 @@ struct Task {
   size_t partition = 0;
   size_t device = 0;
   KeySlot* key = nullptr;
+  std::vector<BatchMember> batch;     // For an evaluation.
   bool is_on_callers_thread = false;  // So it takes up none of its lane's.
 };
 
 struct TaskResult {
   Clock::duration elapsed{};  // For an evaluation, on the device.
   std::optional<Error> error;
+
+  // Errors that are nobody's fault.
+  bool gave_way = false;
+  bool lacked_memory = false;  // On the device.
 };
 
 }  // namespace grotto

@@ -1,14 +1,35 @@
 #include "engine/task_runner.h"
 
+#include <thread>
+
 #include "groth16/prover.h"
 #include "groth16/verifier.h"
 
 namespace grotto {
+namespace {
+
+// Before asking again for device memory that another process holds.
+constexpr auto kPauseForMemory = std::chrono::milliseconds(500);
+
+struct GaveWay : std::exception {};
+
+}  // namespace
 
 TaskRunner::TaskRunner(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
-                       const Observers& observers)
-    : catalog_(std::move(catalog)), backends_(std::move(backends)), observers_(observers) {
+                       const EngineSettings& settings, const Observers& observers)
+    : catalog_(std::move(catalog)),
+      backends_(std::move(backends)),
+      settings_(settings),
+      pools_(KeyPools::of(devices(), settings)),
+      observers_(observers) {
   for (const CircuitId& id : CircuitId::all()) circuits_.try_emplace(id);
+}
+
+std::vector<DeviceInfo> TaskRunner::devices() const {
+  std::vector<DeviceInfo> devices;
+  devices.reserve(backends_.size());
+  for (const auto& backend : backends_) devices.push_back(backend->info());
+  return devices;
 }
 
 TaskResult TaskRunner::run(const Task& task) {
@@ -38,8 +59,12 @@ TaskResult TaskRunner::run(const Task& task) {
         break;
     }
     return {.elapsed = Clock::now() - start};
+  } catch (const GaveWay&) {
+    return {.error = Error(Cause::overloaded, "it gave way to more urgent work"), .gave_way = true};
   } catch (const Error& error) {
-    return {.error = error};
+    const bool lacked_memory = task.key != nullptr && error.cause() == Cause::overloaded;
+    if (lacked_memory) std::this_thread::sleep_for(kPauseForMemory);
+    return {.error = error, .lacked_memory = lacked_memory};
   } catch (const std::exception& error) {
     return {.error = Error(Cause::system, "{}", error.what())};
   }
@@ -48,7 +73,7 @@ TaskResult TaskRunner::run(const Task& task) {
 void TaskRunner::prepare(const Task& task) {
   Job& job = *task.job;
   if (!job.preload) {
-    report(task, {stage::kQueue, job.arrival, Clock::now()});
+    report(task, {.span = {stage::kQueue, job.arrival, Clock::now()}});
     const Request request = std::move(job.request);
     timed(task, stage::kDecode, [&] { job.statement = catalog_.decode(request); });
   }
@@ -62,12 +87,15 @@ const CompiledCircuit& TaskRunner::compiled(const Task& task, const CircuitId& i
     catalog_.open_key(id);  // A missing key is the first thing to report.
     timed(task, stage::kCompile, [&] {
       Circuit circuit = catalog_.compile(id);
-      std::vector<Footprint> footprints;
-      footprints.reserve(backends_.size());
-      for (const auto& backend : backends_) footprints.push_back(backend->footprint(circuit));
+      std::vector<KeySizes> key_sizes(backends_.size());
+      for (size_t i = 0; i < backends_.size(); ++i) {
+        const Room room = pools_[i].room_for(id.kind, settings_);
+        key_sizes[i] = {backends_[i]->footprint(circuit, room),
+                        backends_[i]->footprint(circuit, {.device_bytes = 0})};
+      }
       const uint64_t size = circuit.size_in_bytes();
       entry.circuit = std::make_unique<CompiledCircuit>(
-          CompiledCircuit{id, std::move(circuit), size, std::move(footprints)});
+          CompiledCircuit{id, std::move(circuit), size, std::move(key_sizes)});
     });
   }
   return *entry.circuit;
@@ -75,11 +103,11 @@ const CompiledCircuit& TaskRunner::compiled(const Task& task, const CircuitId& i
 
 void TaskRunner::load(const Task& task) {
   KeySlot& slot = *task.key;
-  const KeyFile file = catalog_.open_key(slot.circuit->id);
-  file.check_fits(slot.circuit->circuit);
-  slot.verifying_key = std::make_shared<VerifyingKey>(file.verifying_key());
+  const auto file = std::make_shared<const KeyFile>(catalog_.open_key(slot.circuit->id));
+  file->check_fits(slot.circuit->circuit);
+  slot.verifying_key = std::make_shared<VerifyingKey>(file->verifying_key());
   slot.key = backends_[task.device]->load(
-      file, slot.circuit->circuit, task.lane, [&](uint64_t done, uint64_t total) {
+      file, slot.circuit->circuit, slot.room, [&](uint64_t done, uint64_t total) {
         if (slot.is_abandoned) throw Error(Cause::system, "the load was abandoned");
         observers_.tell(&Observer::key_load_progressed, done, total);
       });
@@ -88,13 +116,19 @@ void TaskRunner::load(const Task& task) {
 Clock::duration TaskRunner::evaluate(const Task& task) {
   PartitionWork& work = task.job->partitions[task.partition];
   const Clock::time_point start = Clock::now();
-  const Evaluation evaluation = task.key->key->evaluate(*work.witness);
-  work.sums = evaluation.sums;
+  std::vector<const Witness*> batch;
+  batch.reserve(task.batch.size());
+  for (const BatchMember& member : task.batch) batch.push_back(member.work().witness.get());
+  const Evaluation evaluation = task.key->key->evaluate(*work.witness, batch, [&] {
+    if (task.key->must_give_way) throw GaveWay();
+  });
+  work.sums.h = evaluation.h;
+  for (size_t i = 0; i < batch.size(); ++i) task.batch[i].work().sums.witness = evaluation.batch[i];
 
   const Span whole{stage::kDevice, evaluation.spans.front().start, evaluation.spans.back().end};
-  report(task, {stage::kUpload, start, std::max(start, whole.start)});
-  for (const Span& span : evaluation.spans) report(task, span, /*is_device_work=*/true);
-  report(task, whole);
+  report(task, {.span = {stage::kUpload, start, std::max(start, whole.start)}});
+  for (const Span& span : evaluation.spans) report(task, {.span = span, .is_device_work = true});
+  report(task, {.span = whole, .bus_bytes = evaluation.bus_bytes});
   return whole.end - whole.start;
 }
 
@@ -116,21 +150,20 @@ void TaskRunner::verify_partition(const Task& task) {
   work.witness.reset();
 }
 
-void TaskRunner::report(const Task& task, const Span& span, bool is_device_work) const {
+void TaskRunner::report(const Task& task, StageRecord record) const {
   const bool has_device = task.kind == Task::Kind::load || task.kind == Task::Kind::evaluate;
   const bool has_partition = task.kind != Task::Kind::load && task.kind != Task::Kind::prepare;
-  observers_.tell(
-      &Observer::stage_ended,
-      StageRecord{task.job ? task.job->tag : task.key->first_job, span,
-                  has_partition ? std::optional(task.partition) : std::nullopt,
-                  has_device ? std::optional(task.device) : std::nullopt, is_device_work});
+  record.job = task.job ? task.job->tag : task.key->first_job;
+  if (has_partition) record.partition = task.partition;
+  if (has_device) record.device = task.device;
+  observers_.tell(&Observer::stage_ended, record);
 }
 
 void TaskRunner::timed(const Task& task, std::string_view stage,
                        const std::function<void()>& work) const {
   const Clock::time_point start = Clock::now();
   work();
-  report(task, {stage, start, Clock::now()});
+  report(task, {.span = {stage, start, Clock::now()}});
 }
 
 }  // namespace grotto

@@ -12,9 +12,9 @@ namespace grotto {
 class TaskRunner {
  public:
   TaskRunner(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
-             const Observers& observers);
+             const EngineSettings& settings, const Observers& observers);
 
-  const std::vector<std::unique_ptr<Backend>>& backends() const { return backends_; }
+  std::vector<DeviceInfo> devices() const;
 
   TaskResult run(const Task& task);
 
@@ -30,11 +30,13 @@ class TaskRunner {
   Clock::duration evaluate(const Task& task);
   static void verify_partition(const Task& task);
 
-  void report(const Task& task, const Span& span, bool is_device_work = false) const;
+  void report(const Task& task, StageRecord record) const;
   void timed(const Task& task, std::string_view stage, const std::function<void()>& work) const;
 
   Catalog catalog_;
   std::vector<std::unique_ptr<Backend>> backends_;
+  EngineSettings settings_;
+  std::vector<KeyPools> pools_;
   const Observers& observers_;
   std::map<CircuitId, CacheEntry> circuits_;  // Has all its entries from the start.
 };

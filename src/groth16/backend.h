@@ -13,17 +13,46 @@
 
 namespace grotto {
 
-// A witness z and its quotient h, multiplied into the sections of a key.
-struct KeySums {
+// A witness z, multiplied into the sections of a key.
+struct WitnessSums {
   Point<G1> a;  // Σ z_i · [u_i(τ)]
   Point<G2> b;  // Σ z_i · [v_i(τ)]
   Point<G1> l;  // Σ z_i · [(β·u_i(τ) + α·v_i(τ) + w_i(τ)) / δ], over the aux variables
-  Point<G1> h;  // [h(τ) · Z(τ) / δ]
 };
 
+struct KeySums {
+  WitnessSums witness;
+  Point<G1> h;  // [h(τ) · Z(τ) / δ], for the quotient h of the witness
+};
+
+using WitnessBatch = std::span<const Witness* const>;
+
+// Called wherever long work could stop. It throws to stop it.
+using Checkpoint = std::function<void()>;
+
 struct Evaluation {
-  KeySums sums;
+  Point<G1> h;
+  std::vector<WitnessSums> batch;
   std::vector<Span> spans;  // The time the device spent on each stage, in order.
+  uint64_t bus_bytes = 0;   // Sent to the device.
+};
+
+struct Footprint {
+  uint64_t device_bytes = 0;
+  uint64_t workspace_bytes =
+      0;  // On the device too, but keys that are never used at once share it.
+  uint64_t host_bytes = 0;
+  uint64_t copy_bytes = 0;  // On the host too, but all the devices with this key share it.
+
+  uint64_t on_device() const { return device_bytes + workspace_bytes; }
+};
+
+// What a key may take.
+struct Room {
+  uint64_t device_bytes = UINT64_MAX;  // With the workspace.
+  uint64_t copy_bytes = 0;
+  size_t batch_jobs = 1;
+  Urgency urgency = Urgency::normal;  // Critical keys have a workspace apart from the others'.
 };
 
 // A key, and the memory to work with it, on one device.
@@ -34,13 +63,21 @@ class LoadedKey {
 
   virtual ~LoadedKey() = default;
 
-  // The witness must satisfy the circuit; if it does not, the proof will not verify.
-  virtual Evaluation evaluate(const Witness& witness) = 0;
-};
+  // Nothing more is allocated on the device for a proof.
+  virtual Footprint footprint() const = 0;
 
-struct Footprint {
-  uint64_t device_bytes = 0;
-  uint64_t host_bytes = 0;
+  // The largest batch. It is 1 unless bases stream to the device, which they do once for a batch.
+  virtual size_t batch_limit() const { return 1; }
+
+  // The quotient's sum for one witness, and the other sums for any number. A witness must satisfy
+  // the circuit; if it does not, its proof will not verify.
+  virtual Evaluation evaluate(const Witness& witness, WitnessBatch batch,
+                              const Checkpoint& checkpoint) = 0;
+
+  KeySums evaluate_alone(const Witness& witness) {
+    const Evaluation evaluation = evaluate(witness, std::array{&witness}, [] {});
+    return {evaluation.batch.front(), evaluation.h};
+  }
 };
 
 struct DeviceInfo {
@@ -48,6 +85,7 @@ struct DeviceInfo {
   unsigned ordinal = 0;
   uint64_t total_bytes = 0;  // Zero if it has no memory of its own.
   uint64_t free_bytes = 0;
+  uint64_t context_bytes = 0;  // What this process holds there with no key loaded.
 };
 
 // One device. All its methods may be called from several threads.
@@ -57,12 +95,14 @@ class Backend {
 
   virtual DeviceInfo info() const = 0;
 
-  // All that load will allocate for this circuit. Nothing more is allocated on the device later.
-  virtual Footprint footprint(const Circuit& circuit) const = 0;
+  // What the key would take of this room. If that is too small, the least it can do with.
+  virtual Footprint footprint(const Circuit& circuit, const Room& room) const = 0;
 
-  // The file must fit the circuit, and the circuit must outlive the result.
-  virtual std::unique_ptr<LoadedKey> load(const KeyFile& file, const Circuit& circuit,
-                                          Urgency urgency, const Progress& progress) = 0;
+  // The file must fit the circuit, and the circuit must outlive the result. The key takes less than
+  // the room if less is free, and the error's cause is `overloaded` if too little is.
+  virtual std::unique_ptr<LoadedKey> load(std::shared_ptr<const KeyFile> file,
+                                          const Circuit& circuit, Room room,
+                                          const Progress& progress) = 0;
 
   // Writes scalar · generator for each non-zero scalar, encoded as the section's points are.
   virtual void multiply_generator(Section section, std::span<const Fr> scalars,

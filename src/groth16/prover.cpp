@@ -7,9 +7,9 @@ namespace grotto {
 // B are uniform, and the pairing equation leaves one choice of C.
 Proof assemble_proof(const VerifyingKey& key, const KeySums& sums, const Blinding& blinding) {
   const auto& [r, s] = blinding;
-  const Point<G1> a = sums.a + key.alpha;
-  const Point<G2> b = sums.b + key.beta;
-  const Point<G1> c = sums.l + sums.h;
+  const Point<G1> a = sums.witness.a + key.alpha;
+  const Point<G2> b = sums.witness.b + key.beta;
+  const Point<G1> c = sums.witness.l + sums.h;
 
   // e(A / r, r · (B + s·δ)) = e(A, B) · e(s·A, δ)
   return {.a = (r.inverse() * a).affine(),

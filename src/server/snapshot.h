@@ -47,7 +47,7 @@ struct Snapshot {
 
 // The memory that a key takes where it lives.
 inline uint64_t key_bytes(const EngineStatus::KeyStatus& key) {
-  return key.footprint.device_bytes != 0 ? key.footprint.device_bytes : key.footprint.host_bytes;
+  return key.footprint.device_bytes != 0 ? key.footprint.on_device() : key.footprint.host_bytes;
 }
 
 }  // namespace grotto

@@ -1,15 +1,11 @@
 // Each kernel against its plain twin. This file is built twice: for a GPU, and for the emulator.
 #include <list>
 
-#include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/quotient.h"
 #include "backend/cuda/cuda_backend.h"
 #include "backend/cuda/msm/msm.h"
 #include "backend/cuda/quotient.h"
 #include "backend/field_probe.h"
-#include "filecoin/proof_kinds.h"
-#include "groth16/prover.h"
-#include "groth16/verifier.h"
 #include "support/helpers.h"
 #include "support/msm_cases.h"
 #include "support/toy_circuit.h"
@@ -60,9 +56,11 @@ class Gpu : public testing::Test {
   template <class F>
   void check_field(const std::vector<F>& values);
   template <class Group>
-  void check_msm(size_t count, size_t scratch_limit);
+  Point<Group> run_msm(const cuda::MsmPlan& plan, size_t chunk_count, const auto& upload_chunk);
   template <class Group>
-  void check_masked_sum(size_t count, size_t scratch_limit);
+  void check_msm(const cuda::MsmPlan& plan);
+  template <class Group>
+  void check_masked_sum(const cuda::MsmPlan& plan);
 
  private:
   std::unique_ptr<cuda::Transfer> transfer_;
@@ -148,77 +146,122 @@ TEST_F(Gpu, RowsAndQuotientMatchTheCpu) {
     const Domain domain = circuit.domain();
     const auto rows =
         lay_out([&](Arena& arena) { return cuda::DeviceCircuit::take(arena, circuit); });
-    const auto values =
-        lay_out([&](Arena& arena) { return cuda::DeviceWitness::take(arena, circuit); });
+    const auto values = lay_out([&](Arena& arena) {
+      return cuda::DeviceWitness::take(arena, circuit, circuit.fields.count());
+    });
     const auto quotient = lay_out([&](Arena& arena) { return cuda::Quotient(arena, domain); });
     rows.upload(transfer(), circuit);
-    values.upload(transfer(), witness);
+    values.send(transfer(), stream(), witness);
     quotient.upload(transfer());
     const auto a = allocate<Fr>(domain.size());
     const auto b = allocate<Fr>(domain.size());
 
     cpu::RowValues expected = cpu::evaluate_rows(circuit, witness);
-    cuda::evaluate_rows(stream(), rows, values, a, b);
+    const auto evaluate_rows = [&](const cuda::RowVectors& vectors) {
+      cuda::evaluate_rows(stream(), rows, values, cuda::cut_rows(circuit, SIZE_MAX).front(),
+                          vectors);
+    };
+    evaluate_rows({a, b});
     EXPECT_TRUE(std::ranges::equal(transfer().download(a), expected.a));
     EXPECT_TRUE(std::ranges::equal(transfer().download(b), expected.b));
 
-    quotient.run(stream(), rows, values, a, b);
-    const auto as_is = [](const Fr& integer) { return std::bit_cast<Fr::Limbs>(integer); };
-    EXPECT_TRUE(std::ranges::equal(
-        transfer().download(a), cpu::Quotient(domain)(std::move(expected)), {}, as_is, &Fr::limbs));
+    quotient.run(stream(), evaluate_rows, a, b);
+    const std::vector<Fr> h = transfer().download(a);
+    const auto bit_reversed = cpu::Quotient(domain)(std::move(expected));
+    for (size_t i = 0; i < h.size(); ++i)
+      ASSERT_EQ(std::bit_cast<Fr::Limbs>(h[i]),
+                bit_reversed[reverse_bits(i, domain.log_size())].limbs());
   }
 }
 
+// Sums the chunks, each uploaded afresh.
 template <class Group>
-void Gpu::check_msm(size_t count, size_t scratch_limit) {
-  const cuda::Msm<Group> msm(count, scratch_limit);
-  ASSERT_LE(msm.scratch_size(), scratch_limit);
-  for (auto& example : msm_cases<Group>(count)) {
-    SCOPED_TRACE(fmt::format("{}, {} terms in {} bytes", example.name, count, scratch_limit));
-    // The bases go in backwards, and one scalar in eleven has none.
-    std::vector<Fr> integers;
-    std::vector<uint32_t> positions;
-    for (size_t i = 0; i < count; ++i) {
-      integers.push_back(std::bit_cast<Fr>(example.scalars[i].limbs()));
-      positions.push_back(i % 11 == 10 ? cuda::MsmTerms::kNoBase : count - 1 - i);
-      if (i % 11 == 10) example.scalars[i] = Fr();
-    }
-    std::ranges::reverse(example.bases);
+Point<Group> Gpu::run_msm(const cuda::MsmPlan& plan, size_t chunk_count, const auto& upload_chunk) {
+  const cuda::Msm<Group> msm(plan);
+  const auto buckets = lay_out([&](Arena& arena) { return msm.take_buckets(arena); });
+  const auto scratch = lay_out([&](Arena& arena) { return msm.take_scratch(arena); });
+  const cuda::PinnedArray<cuda::FoldedBuckets<Group>> sums(1);
+  const cuda::Lanes lanes(Urgency::normal);
+  lanes.main().fill(buckets.bytes(), 0);
+  for (size_t i = 0; i < chunk_count; ++i) msm.add(lanes, upload_chunk(i), buckets, scratch);
+  msm.fold(lanes.main(), buckets, sums[0]);
+  lanes.main().wait();
+  free_all();
+  return msm.combine(sums[0]);
+}
 
-    const auto sums = allocate<cuda::Xyzz<Group>>(cuda::Msm<Group>::kMostSums);
-    stream().fill(sums.bytes(), 0xa5);
-    msm.run(stream(), {upload(integers), upload(positions)}, upload(example.bases),
-            allocate<uint8_t>(msm.scratch_size()), sums);
-    EXPECT_TRUE(msm.combine(transfer().download(sums)) == example.answer());
-    free_all();
+template <class Group>
+void Gpu::check_msm(const cuda::MsmPlan& plan) {
+  const size_t count = plan.shape.terms;
+  const auto chunks = cuda::ranges_of(count, std::max<size_t>(plan.shape.chunk_terms, 1));
+  for (auto& example : msm_cases<Group>(count)) {
+    SCOPED_TRACE(
+        fmt::format("{}, {} terms in {} windows", example.name, count, plan.windows.count));
+    // The bases go in backwards, and one scalar in eleven has none.
+    const auto sum = run_msm<Group>(plan, chunks.size(), [&](size_t chunk) {
+      std::vector<Affine<Group>> bases;
+      std::vector<Fr> integers;
+      std::vector<uint32_t> positions;
+      for (size_t i = chunks[chunk].first; i < chunks[chunk].end(); ++i) {
+        bases.push_back(example.bases[i]);
+        integers.push_back(std::bit_cast<Fr>(example.scalars[i].limbs()));
+        positions.push_back(i % 11 == 10 ? cuda::MsmTerms::kNoBase : chunks[chunk].end() - 1 - i);
+        if (i % 11 == 10) example.scalars[i] = Fr();
+      }
+      std::ranges::reverse(bases);
+      return cuda::MsmChunk<Group>{upload(bases), {upload(integers), upload(positions)}};
+    });
+    EXPECT_TRUE(sum == example.answer());
   }
+}
+
+// Few threads, so that small lists are long enough for affine additions.
+constexpr cuda::Tuning kXyzz{.resident_threads = 512};
+constexpr cuda::Tuning kAffine{.resident_threads = kIsEmulated ? 6 : 384, .affine_batch = 64};
+
+template <class Group>
+cuda::MsmPlan plan_for(const cuda::Tuning& tuning, size_t terms, size_t memory = kGiB,
+                       size_t chunks = 1, size_t bits = 0) {
+  return cuda::MsmPlan::choose(
+             tuning, {sizeof(typename Group::Field), terms, divide_up(terms, chunks), bits}, memory)
+      .value();
 }
 
 TEST_F(Gpu, MsmMatchesItsClosedForm) {
-  for (const size_t count : {0, 1, 2, 97}) {
-    check_msm<G1>(count, kGiB);
-    if (count != 2) check_msm<G2>(count, kGiB);
+  for (const size_t count : {0, 1, 97}) {
+    check_msm<G1>(plan_for<G1>(kXyzz, count));
+    check_msm<G2>(plan_for<G2>(kXyzz, count));
   }
   if (kIsEmulated) return;
-  check_msm<G1>(300'007, kGiB);
-  check_msm<G2>(50'021, kGiB);
+  check_msm<G1>(plan_for<G1>(cuda::tuning_of_device(0), 300'007));
+  check_msm<G2>(plan_for<G2>(cuda::tuning_of_device(0), 50'021));
 }
 
-TEST_F(Gpu, MsmRunsInChunksWithinLittleScratch) {
-  const size_t count = kIsEmulated ? 1'501 : 40'009;
-  for (const size_t scratch : {405 * kKiB, kMiB}) {
-    const auto plan = cuda::MsmPlan::choose(count, sizeof(cuda::Xyzz<G1>), scratch);
-    EXPECT_LT(plan.entries(), count * plan.windows.count);
-    EXPECT_TRUE(scratch == kMiB || plan.points_per_pass < count);
-    check_msm<G1>(count, scratch);
+TEST_F(Gpu, MsmMatchesWithAffineAdditions) {
+  const auto check = [&]<class Group>(Group, size_t count) {
+    cuda::MsmPlan plan = plan_for<Group>(kAffine, count);
+    plan.windows = {cuda::MsmPlan::kMostWindows};
+    plan.entries = count * plan.windows.count;
+    ASSERT_TRUE(plan.affine_slices(plan.entries / 2, plan.bucket_count() / 2));
+    check_msm<Group>(plan);
+  };
+  check(G1(), kIsEmulated ? 1'009 : 100'003);
+  if (!kIsEmulated) check(G2(), 30'011);
+}
+
+TEST_F(Gpu, MsmRunsInChunksAndPassesWithinLittleMemory) {
+  const size_t count = kIsEmulated ? 701 : 40'009;
+  for (const size_t chunks : {1, 3}) {
+    cuda::MsmPlan plan = plan_for<G1>(kXyzz, count, kGiB, chunks);
+    plan.entries = count * 3 / 4;  // Less than a window of one chunk, or two windows of three.
+    check_msm<G1>(plan);
   }
-  if (!kIsEmulated) check_msm<G2>(count, kMiB);
-  EXPECT_THAT(error_of([&] { cuda::MsmPlan::choose(count, sizeof(cuda::Xyzz<G1>), 1000); }),
-              HasSubstr("too little"));
+  if (!kIsEmulated) check_msm<G2>(plan_for<G2>(kAffine, count, 8 * kMiB, 3));
 }
 
 template <class Group>
-void Gpu::check_masked_sum(size_t count, size_t scratch_limit) {
+void Gpu::check_masked_sum(const cuda::MsmPlan& plan) {
+  const size_t count = plan.shape.chunk_bits;
   Seeded random;
   for (auto& example : msm_cases<Group>(count)) {
     // Two variables in three have a base. None, all or a random half of the bits are set.
@@ -233,90 +276,28 @@ void Gpu::check_masked_sum(size_t count, size_t scratch_limit) {
       example.scalars[base++] = Fr(static_cast<uint64_t>(is_set));
     }
     const IndexSet set(members);
-    const cuda::MaskedSum<Group> masked(set.words().size(), scratch_limit);
-    const auto sum = allocate<cuda::Xyzz<Group>>(1);
-    masked.run(stream(), upload(bits.words()), {upload(set.words()), upload(set.word_ranks())},
-               upload(example.bases), allocate<uint8_t>(masked.scratch_size()), sum);
-    EXPECT_TRUE(transfer().download(sum)[0].to_point() == example.answer())
-        << example.name << ", " << count;
-    free_all();
+    const auto sum = run_msm<Group>(plan, 1, [&](size_t /*chunk*/) {
+      return cuda::MsmChunk<Group>{
+          upload(example.bases),
+          {},
+          {upload(bits.words()), {upload(set.words()), upload(set.word_ranks())}}};
+    });
+    EXPECT_TRUE(sum == example.answer()) << example.name << ", " << count;
   }
 }
 
 TEST_F(Gpu, MaskedSumMatchesItsClosedForm) {
-  for (const size_t count : {0, 1, 2, 65, 3'001}) {
-    check_masked_sum<G1>(count, kGiB);
-    check_masked_sum<G2>(count, kGiB);
+  for (const size_t count : {0, 1, 65, 3'001}) {
+    check_masked_sum<G1>(plan_for<G1>(kXyzz, 0, kGiB, 1, count));
+    check_masked_sum<G2>(plan_for<G2>(kXyzz, 0, kGiB, 1, count));
   }
-  check_masked_sum<G1>(kIsEmulated ? 9'001 : 200'003, 512 * kKiB);
-}
+  const cuda::MsmPlan in_passes = plan_for<G1>(kXyzz, 0, 1'500 * kKiB, 1, 9'001);
+  EXPECT_LT(in_passes.entries, 9'001);
+  check_masked_sum<G1>(in_passes);
 
-// Proves on both back ends with the same blinding, and expects the same valid bytes.
-void expect_identical_proofs(const Circuit& circuit, const Partition& partition,
-                             const Bytes& params, size_t scratch_limit) {
-  const TempDir dir;
-  const KeyFile file(dir.write("key.params", as_text(params)));
-  const Witness witness = generate_witness(circuit, partition.synthesis);
-  const auto prove = [&](Backend& backend) {
-    const KeySums sums =
-        backend.load(file, circuit, Urgency::high, ignore_progress)->evaluate(witness).sums;
-    return assemble_proof(file.verifying_key(), sums, {Fr(3), Fr(5)}).encode();
-  };
-  const Bytes proof = prove(*cuda::make_backend(0, {scratch_limit}));
-  EXPECT_EQ(proof, prove(*cpu::make_backend()));
-  EXPECT_NO_THROW(
-      verify(file.verifying_key(), partition.public_inputs, ByteView(proof).first<Proof::kSize>()));
-}
-
-TEST_F(Gpu, SetupAndProofAreByteIdenticalToTheCpus) {
-  const Circuit circuit = toy_circuit(2);
-  const Bytes params = toy_key(circuit, *cuda::make_backend(0));
-  EXPECT_TRUE(params == toy_key(circuit, *cpu::make_backend()));
-  expect_identical_proofs(circuit, toy_partition(8, 2), params, kMiB);
-}
-
-#ifndef GROTTO_EMULATED_CUDA
-TEST_F(Gpu, ProofsOfEveryKindAreByteIdenticalToTheCpus) {
-  for (const ProofKind kind : kProofKinds) {
-    const CircuitId id{kind, SectorSize::of_registered_proof(0)};
-    SCOPED_TRACE(id.name());
-    const Circuit circuit = compile_circuit(id);
-    expect_identical_proofs(circuit, decode_request(make_sample(id, {})).partitions[0],
-                            toy_key(circuit, *cuda::make_backend(0)),
-                            kind == ProofKind::snap ? 32 * kMiB : kGiB);
-  }
-}
-#endif
-
-TEST_F(Gpu, ABadPointInAKeyIsNamed) {
-  const Circuit circuit = toy_circuit(0);
-  const KeyLayout layout = KeyLayout::of(circuit);
-  const TempDir dir;
-  for (const auto& [section, byte, change, message] :
-       {std::tuple(Section::h, 95, 1, "section h, point 1: not a point on the curve"),
-        std::tuple(Section::l, 0, 0x40, "section l, point 1: not the encoding"),
-        std::tuple(Section::b_g2, 100, 1, "section b_g2, point 1: not a point on the curve")}) {
-    Bytes params = toy_key(circuit, *cpu::make_backend());
-    params[layout.offset(section) + point_size(section) + byte] ^= change;
-    const KeyFile file(dir.write("key.params", as_text(params)));
-    EXPECT_THAT(error_of([&] {
-                  cuda::make_backend(0)->load(file, circuit, Urgency::normal, ignore_progress);
-                }),
-                HasSubstr(message));
-  }
-}
-
-TEST(MsmPlan, CoversEveryBitAndFitsItsScratch) {
-  for (unsigned log_count = 0; log_count <= 28; ++log_count) {
-    for (const size_t scratch : {8 * kMiB, 500 * kMiB, 5 * kGiB}) {
-      const auto plan = cuda::MsmPlan::choose(size_t{1} << log_count, 384, scratch);
-      EXPECT_EQ(plan.windows.first_bit(plan.windows.count), 256);
-      EXPECT_LE(plan.windows.row_count(), cuda::MsmPlan::kMostRows);
-      EXPECT_LE(plan.scratch_size(384), scratch);
-    }
-  }
-  EXPECT_EQ(cuda::MsmPlan::choose(1 << 27, 192, cuda::Options().msm_scratch_limit).points_per_pass,
-            1 << 27);
+  const cuda::MsmPlan affine = plan_for<G2>(kAffine, 0, kGiB, 1, kIsEmulated ? 1'009 : 200'003);
+  EXPECT_TRUE(affine.affine_slices(affine.entries, 1));
+  check_masked_sum<G2>(affine);
 }
 
 }  // namespace

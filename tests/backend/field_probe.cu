@@ -20,7 +20,7 @@ struct RunProbe {
     if constexpr (!std::is_same_v<F, cuda::Scalar>) {
       probe.square = x.squared();
       probe.two_products = sum_of_products(x, y, y, y);
-      probe.inverse = x.inverse();
+      probe.inverse = inverse_of(x);
     }
   }
 };

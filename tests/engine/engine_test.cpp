@@ -184,6 +184,96 @@ TEST(EngineKeys, AKeyThatFitsNowhereIsAClearError) {
               HasSubstr("the snap-2k key needs 20.0 GiB of GPU memory"));
 }
 
+TEST(EngineKeys, AnIdleKeyIsUnloadedAfterTheTimeoutAndComesBack) {
+  Rig rig({200}, {.idle_timeout = std::chrono::milliseconds(1)});
+  for (const uint64_t number : {1, 2}) {
+    EXPECT_TRUE(rig.proves(rig.submit(porep, number, 3), number));
+    rig.wait_for("unload porep", number);
+  }
+  EXPECT_THAT(rig.begun("^load"), SizeIs(2));
+}
+
+TEST(EngineStreaming, OneBatchServesAJobAndAnIdleDeviceWaitsForNoOther) {
+  Rig rig({16}, {.max_batch_jobs = 4}, Keys::streamed);
+  EXPECT_TRUE(rig.proves(rig.submit(porep, 1, 3), 1));
+  EXPECT_THAT(rig.begun("batch"), ElementsAre("batch 1.0 1.1 1.2 on 0"));
+}
+
+TEST(EngineStreaming, WaitingJobsOfOneCircuitShareABatchUpToTheLimit) {
+  Rig rig({16}, {.lookahead = 1, .partitions_per_device = 1, .max_batch_jobs = 2}, Keys::streamed);
+  rig.hold("evaluate 1");
+  std::vector tickets{rig.submit(porep, 1)};
+  rig.wait_for("evaluate 1");
+  for (const uint64_t number : {2, 3, 4}) tickets.push_back(rig.submit(porep, number, 2));
+  rig.wait_until(has_partitions(PartitionState::ready, 4));
+  rig.release("evaluate 1");
+  for (size_t i = 0; i < tickets.size(); ++i) EXPECT_TRUE(rig.proves(tickets[i], i + 1));
+  EXPECT_THAT(rig.begun("batch"),
+              ElementsAre("batch 1.0 on 0", "batch 2.0 2.1 3.0 3.1 on 0", "batch 4.0 4.1 on 0"));
+}
+
+TEST(EngineStreaming, APostStopsABatchAndEvictsNothing) {
+  Rig rig({23}, {}, Keys::streamed);
+  rig.hold("batch");
+  const Ticket sealing = rig.submit(porep, 1, 4);
+  rig.wait_until(has_partitions(PartitionState::evaluated, 3));
+  EXPECT_TRUE(rig.proves(rig.submit(wpost, 2), 2));
+  rig.wait_for("batch", 2);
+  rig.release("batch");
+  EXPECT_TRUE(rig.proves(sealing, 1));
+  EXPECT_THAT(rig.begun("unload"), IsEmpty());
+  EXPECT_EQ(rig.retries(), 0);
+}
+
+TEST(EngineStreaming, APostStreamsBesideAResidentKey) {
+  Rig rig({48}, {}, Keys::streamed);
+  EXPECT_TRUE(rig.proves(rig.submit(porep, 1), 1) && rig.proves(rig.submit(wpost, 2), 2));
+  const auto keys = rig.engine().status().keys;
+  ASSERT_THAT(keys, SizeIs(2));
+  EXPECT_EQ(keys[0].footprint.device_bytes, 30 * kGiB);
+  EXPECT_EQ(keys[1].footprint.on_device(), 17 * kGiB);
+}
+
+TEST(EngineStreaming, AFailedOrWrongBatchIsMadeAgain) {
+  Rig rig({16, 16}, {}, Keys::streamed);
+  rig.fail("batch 1", Error(Cause::system, "a passing fault"), 1);
+  EXPECT_TRUE(rig.proves(rig.submit(porep, 1, 5), 1));
+  rig.corrupt("batch 2.0 2.1 2.2");
+  EXPECT_TRUE(rig.proves(rig.submit(porep, 2, 3), 2));
+  EXPECT_EQ(rig.retries(), 2);
+}
+
+TEST(EngineStreaming, TheHostsCopyIsCountedOnceAndLeavesRoomForTheWork) {
+  Rig rig({16, 16, 16}, {.host_budget = 20 * kGiB}, Keys::streamed);
+  EXPECT_EQ(error_in(rig.engine().preload(id_of(porep)).outcome.get()), "(no error)");
+  const EngineStatus status = rig.engine().status();
+  for (const auto& key : status.keys) EXPECT_EQ(key.footprint.copy_bytes, 12 * kGiB);
+  EXPECT_EQ(status.host_reserved / kGiB, 12);
+}
+
+TEST(EngineSharing, AJobWaitsForMemoryThatAnotherProcessHolds) {
+  for (const std::string step : {"^load", "evaluate"}) {
+    SCOPED_TRACE(step);
+    Rig rig({200}, {.max_attempts = 1});
+    rig.fail(step, Error(Cause::overloaded, "out of memory"), 2);
+    EXPECT_TRUE(rig.proves(rig.submit(porep, 1), 1));
+    EXPECT_THAT(rig.begun("^load"), SizeIs(3));
+    EXPECT_EQ(rig.retries(), 1);
+  }
+}
+
+TEST(EngineSharing, APostThatFindsTooLittleFreeTakesSealingsMemory) {
+  Rig rig({200}, {}, Keys::streamed);
+  rig.hold("evaluate 1");
+  const Ticket sealing = rig.submit(porep, 1);
+  rig.wait_for("evaluate 1");
+  rig.fail("^load wpost", Error(Cause::overloaded, "out of memory"), 1);
+  EXPECT_TRUE(rig.proves(rig.submit(wpost, 2), 2));
+  rig.wait_for("unload porep");
+  rig.release("evaluate 1");
+  EXPECT_TRUE(rig.proves(sealing, 1));
+}
+
 TEST(EngineCancel, AnswersAtOnceAndFreesTheWorkAtEveryStage) {
   for (const std::string stage : {"decode 1", "witness 1", "^load", "evaluate 1"}) {
     SCOPED_TRACE(stage);
@@ -311,8 +401,8 @@ TEST(EngineProperty, ARandomMixIsAllAnsweredOnOneToEightUnequalDevices) {
     Seeded random(devices);
     std::vector<uint64_t> sizes{48};
     while (sizes.size() < devices) sizes.push_back(8 + random.integer() % 130);
-    Rig rig(sizes);
-    if (devices > 2) rig.corrupt("on 1");
+    Rig rig(sizes, {.max_batch_jobs = 2}, devices % 2 == 0 ? Keys::streamed : Keys::resident);
+    if (devices > 2) rig.corrupt("evaluate .* on 1");
 
     std::vector<Ticket> tickets;
     std::set<size_t> cancelled;

@@ -10,6 +10,8 @@ namespace {
 constexpr auto kPatience = std::chrono::seconds(60);
 constexpr auto kPoll = std::chrono::milliseconds(1);
 
+constexpr uint64_t kWorkspace = 8 * kGiB;
+
 // A partition's seed holds its request's number and its index.
 constexpr uint64_t kSeedsPerRequest = 100;
 
@@ -33,22 +35,35 @@ ProofKind kind_of(const Circuit& circuit) {
   return kProofKinds.at(circuit.coefficients.size() - 100);
 }
 
+std::string name_of(const Witness& witness) {
+  const uint64_t seed = witness.fields[1].limbs()[0];
+  return fmt::format("{}.{}", seed / kSeedsPerRequest, seed % kSeedsPerRequest);
+}
+
 class PretendDevice final : public Backend {
  public:
-  PretendDevice(Rig& rig, unsigned index, uint64_t size) : rig_(rig), index_(index), size_(size) {}
+  PretendDevice(Rig& rig, unsigned index, uint64_t size, Keys keys)
+      : rig_(rig), index_(index), size_(size), keys_(keys) {}
 
   DeviceInfo info() const override { return {"pretend", index_, size_, size_}; }
 
-  Footprint footprint(const Circuit& circuit) const override {
-    return {.device_bytes = std::array{30 * kGiB, 20 * kGiB, 40 * kGiB, kGiB / 2}.at(
-                static_cast<size_t>(kind_of(circuit)))};
+  Footprint footprint(const Circuit& circuit, const Room& room) const override {
+    const uint64_t size = std::array{30 * kGiB, 20 * kGiB, 40 * kGiB, kGiB / 2}.at(
+        static_cast<size_t>(kind_of(circuit)));
+    if (keys_ == Keys::resident || room.urgency == Urgency::critical) return {.device_bytes = size};
+    const uint64_t spare = kWorkspace + (room.urgency == Urgency::normal ? kGiB : 0);
+    const uint64_t resident =
+        std::clamp(room.device_bytes - std::min(room.device_bytes, spare), kMiB, size);
+    return {.device_bytes = resident,
+            .workspace_bytes = kWorkspace,
+            .copy_bytes = std::min(room.copy_bytes, size - resident)};
   }
 
-  std::unique_ptr<LoadedKey> load(const KeyFile& file, const Circuit& circuit, Urgency urgency,
-                                  const Progress& progress) override {
-    auto key = std::make_unique<Key>(*this, circuit);
+  std::unique_ptr<LoadedKey> load(std::shared_ptr<const KeyFile> file, const Circuit& circuit,
+                                  Room room, const Progress& progress) override {
+    auto key = std::make_unique<Key>(*this, circuit, room);
     rig_.pass("load " + key->name, [&] { progress(0, 1); });
-    key->real = cpu::make_backend()->load(file, circuit, urgency, ignore_progress);
+    key->real = cpu::make_backend()->load(file, circuit, room, ignore_progress);
     return key;
   }
 
@@ -60,11 +75,12 @@ class PretendDevice final : public Backend {
  private:
   // It fails the test if the device's memory is overdrawn, or if it is freed under a partition.
   struct Key final : LoadedKey {
-    Key(PretendDevice& owner, const Circuit& circuit)
+    Key(PretendDevice& owner, const Circuit& circuit, const Room& room)
         : device(owner),
           name(fmt::format("{} on {}", kind_name(kind_of(circuit)), owner.index_)),
-          bytes(owner.footprint(circuit).device_bytes) {
-      EXPECT_LE(device.used_ += bytes, device.size_);
+          size(owner.footprint(circuit, room)),
+          most_in_batch(size.copy_bytes > 0 ? room.batch_jobs * 16 : 1) {
+      EXPECT_LE((device.used_ += size.device_bytes) + size.workspace_bytes, device.size_);
     }
 
     Key(const Key&) = delete;
@@ -73,23 +89,35 @@ class PretendDevice final : public Backend {
     ~Key() override {
       EXPECT_EQ(users, 0);
       if (real) device.rig_.note("unload " + name);
-      device.used_ -= bytes;
+      device.used_ -= size.device_bytes;
     }
 
-    Evaluation evaluate(const Witness& witness) override {
+    Footprint footprint() const override { return size; }
+    size_t batch_limit() const override { return most_in_batch; }
+
+    Evaluation evaluate(const Witness& witness, WitnessBatch batch,
+                        const Checkpoint& checkpoint) override {
       EXPECT_LE(++users, kOverlap);
       const std::shared_ptr<void> leaving(nullptr, [&](void* /*nothing*/) { --users; });
-      const uint64_t seed = witness.fields[1].limbs()[0];
-      const bool corrupt = device.rig_.pass(fmt::format(
-          "evaluate {}.{} on {}", seed / kSeedsPerRequest, seed % kSeedsPerRequest, device.index_));
-      Evaluation evaluation = real->evaluate(witness);
-      if (corrupt) evaluation.sums.h += Point<G1>::generator();
+      const auto pass = [&](const std::string& step) {
+        return device.rig_.pass(
+            fmt::format("{} on {}", step, device.index_),
+            device.keys_ == Keys::streamed ? checkpoint : [] {});
+      };
+      Evaluation evaluation = real->evaluate(witness, batch, checkpoint);
+      if (pass("evaluate " + name_of(witness))) evaluation.h += Point<G1>::generator();
+      if (most_in_batch > 1 && !batch.empty()) {
+        std::string step = "batch";
+        for (const Witness* member : batch) step += " " + name_of(*member);
+        if (pass(step)) evaluation.batch.back().l += Point<G1>::generator();
+      }
       return evaluation;
     }
 
     PretendDevice& device;
     std::string name;
-    uint64_t bytes;
+    Footprint size;
+    size_t most_in_batch;
     std::unique_ptr<LoadedKey> real;
     std::atomic<size_t> users = 0;
   };
@@ -97,17 +125,18 @@ class PretendDevice final : public Backend {
   Rig& rig_;
   unsigned index_;
   uint64_t size_;
+  Keys keys_;
   std::atomic<uint64_t> used_ = 0;
 };
 
 }  // namespace
 
-Rig::Rig(const std::vector<uint64_t>& device_gibibytes, EngineSettings settings)
+Rig::Rig(const std::vector<uint64_t>& device_gibibytes, EngineSettings settings, Keys keys)
     : key_path_(dir_.write("toy.params", as_text(toy_key(toy_circuit(0), *cpu::make_backend())))) {
   std::vector<std::unique_ptr<Backend>> devices;
   devices.reserve(device_gibibytes.size());
   for (const uint64_t size : device_gibibytes)
-    devices.push_back(std::make_unique<PretendDevice>(*this, devices.size(), size * kGiB));
+    devices.push_back(std::make_unique<PretendDevice>(*this, devices.size(), size * kGiB, keys));
   if (settings.host_budget == 0) settings.host_budget = kGiB;
   Catalog catalog{[this](const Request& request) { return decode(request); }, circuit_of,
                   [this](const CircuitId& /*id*/) { return KeyFile(key_path_); }};

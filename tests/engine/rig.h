@@ -8,15 +8,19 @@
 
 namespace grotto::test {
 
+// Streamed keys take what room there is, work in batches, and stop when they are asked to.
+enum class Keys : uint8_t { resident, streamed };
+
 // An engine on pretend devices, whose every step a test can hold up, watch or spoil. The proofs
 // are real ones of a toy circuit, because the engine verifies them.
 //
-// A step is named "decode 7", "witness 7.0", "evaluate 7.0 on 1", "load porep on 1" or
-// "unload porep on 1", where 7 is a request's number and .0 its partition.
+// A step is named "decode 7", "witness 7.0", "evaluate 7.0 on 1", "batch 7.0 7.1 on 1",
+// "load porep on 1" or "unload porep on 1", where 7 is a request's number and .0 its partition.
 class Rig final : public Observer {
  public:
   // Keys take 30 GiB for porep, 20 for snap, 40 for wpost and 0.5 for winning.
-  explicit Rig(const std::vector<uint64_t>& device_gibibytes = {200}, EngineSettings settings = {});
+  explicit Rig(const std::vector<uint64_t>& device_gibibytes = {200}, EngineSettings settings = {},
+               Keys keys = Keys::resident);
   Rig(const Rig&) = delete;
   Rig& operator=(const Rig&) = delete;
   ~Rig() override;

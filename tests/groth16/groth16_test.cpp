@@ -20,9 +20,8 @@ class Groth16 : public testing::Test {
   }
 
   KeySums sums() const {
-    return backend->load(open(params), circuit, Urgency::normal, ignore_progress)
-        ->evaluate(generate_witness(circuit, partition.synthesis))
-        .sums;
+    return backend->load(std::make_shared<KeyFile>(open(params)), circuit, {}, ignore_progress)
+        ->evaluate_alone(generate_witness(circuit, partition.synthesis));
   }
 
   TempDir dir;

@@ -56,6 +56,13 @@ class Query {
   LargeArray<Affine<Group>> bases_;
 };
 
+Footprint footprint_on_host(const Circuit& circuit) {
+  const KeyLayout layout = KeyLayout::of(circuit);
+  // Four tables of twiddles, three vectors of rows, and the lists that an MSM is given.
+  const uint64_t working = circuit.domain().size() * (7 * sizeof(Fr) + 2 * sizeof(void*));
+  return {.host_bytes = layout.file_size() - layout.size(Section::b_g1) + working};
+}
+
 class CpuKey final : public LoadedKey {
  public:
   CpuKey(const KeyFile& file, const Circuit& circuit, const Progress& progress)
@@ -70,7 +77,10 @@ class CpuKey final : public LoadedKey {
     }
   }
 
-  Evaluation evaluate(const Witness& witness) override {
+  Footprint footprint() const override { return footprint_on_host(circuit_); }
+
+  Evaluation evaluate(const Witness& witness, WitnessBatch batch,
+                      const Checkpoint& /*checkpoint*/) override {
     // One proof already uses every thread, and a second would only double the memory.
     const std::scoped_lock lock(one_at_a_time_);
     Evaluation result;
@@ -83,12 +93,15 @@ class CpuKey final : public LoadedKey {
 
     const auto h = timed("quotient", [&] { return quotient_(evaluate_rows(circuit_, witness)); });
     // The top coefficient, which is last in either order, is zero and has no base.
-    result.sums.h = timed("msm-h", [&] {
+    result.h = timed("msm-h", [&] {
       return multi_scalar_multiply<G1>(h_bit_reversed_, std::span(h).first(h_.size()));
     });
-    result.sums.l = timed("msm-l", [&] { return l_.multiply(circuit_, witness); });
-    result.sums.a = timed("msm-a", [&] { return a_.multiply(circuit_, witness); });
-    result.sums.b = timed("msm-b", [&] { return b_.multiply(circuit_, witness); });
+    for (const Witness* member : batch) {
+      WitnessSums& sums = result.batch.emplace_back();
+      sums.l = timed("msm-l", [&] { return l_.multiply(circuit_, *member); });
+      sums.a = timed("msm-a", [&] { return a_.multiply(circuit_, *member); });
+      sums.b = timed("msm-b", [&] { return b_.multiply(circuit_, *member); });
+    }
     return result;
   }
 
@@ -125,16 +138,13 @@ class CpuBackend final : public Backend {
     return {.name = fmt::format("CPU, {} threads", thread_count())};
   }
 
-  Footprint footprint(const Circuit& circuit) const override {
-    const KeyLayout layout = KeyLayout::of(circuit);
-    // Four tables of twiddles, three vectors of rows, and the lists that an MSM is given.
-    const uint64_t working = circuit.domain().size() * (7 * sizeof(Fr) + 2 * sizeof(void*));
-    return {.host_bytes = layout.file_size() - layout.size(Section::b_g1) + working};
+  Footprint footprint(const Circuit& circuit, const Room& /*room*/) const override {
+    return footprint_on_host(circuit);
   }
 
-  std::unique_ptr<LoadedKey> load(const KeyFile& file, const Circuit& circuit, Urgency /*urgency*/,
-                                  const Progress& progress) override {
-    return std::make_unique<CpuKey>(file, circuit, progress);
+  std::unique_ptr<LoadedKey> load(std::shared_ptr<const KeyFile> file, const Circuit& circuit,
+                                  Room /*room*/, const Progress& progress) override {
+    return std::make_unique<CpuKey>(*file, circuit, progress);
   }
 
   void multiply_generator(Section section, std::span<const Fr> scalars, std::span<uint8_t> encoded,

@@ -13,9 +13,17 @@ GROTTO_INLINE bool contains(const DeviceIndexSet& set, uint32_t index) {
   return test_bit(set.words.data, index);
 }
 
+GROTTO_INLINE uint32_t count_below(uint64_t word, unsigned bit) {
+  return __popcll(word & ((uint64_t{1} << bit) - 1));
+}
+
 GROTTO_INLINE uint32_t rank(const DeviceIndexSet& set, uint32_t index) {
-  const uint64_t below = (uint64_t{1} << index % 64) - 1;
-  return set.word_ranks.data[index / 64] + __popcll(set.words.data[index / 64] & below);
+  return set.word_ranks.data[index / 64] + count_below(set.words.data[index / 64], index % 64);
+}
+
+// For a set that is some words of a larger one: the rank among its own members.
+GROTTO_INLINE uint32_t rank_within(const DeviceIndexSet& set, uint32_t index) {
+  return rank(set, index) - set.word_ranks.data[0];
 }
 
 }  // namespace grotto::cuda

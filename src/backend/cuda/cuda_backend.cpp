@@ -1,52 +1,78 @@
 #include "backend/cuda/cuda_backend.h"
 
+#include "backend/cuda/cuda_key.h"
 #include "backend/cuda/generator.h"
-#include "backend/cuda/resident_key.h"
-#include "backend/cuda/runtime.h"
 
 namespace grotto::cuda {
 namespace {
 
+// Of the free memory: for kernels that are yet to be loaded, and for the rounding of allocations.
+constexpr uint64_t kLeftToDriver = 32 * kMiB;
+
+// Selects the device, and has the driver allocate its stacks now rather than in a proof.
+std::string open_device(int ordinal) {
+  check(cudaSetDevice(ordinal), fmt::format("use GPU {}", ordinal));
+  check(cudaDeviceSetLimit(cudaLimitStackSize, Tuning::kStackSize), "reserve its stacks");
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
+  return properties.name;
+}
+
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(int ordinal, const Options& options) : ordinal_(ordinal), options_(options) {
-    select();
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
-    name_ = properties.name;
-  }
+  CudaBackend(int ordinal, std::shared_ptr<HostCopies> copies)
+      : ordinal_(ordinal),
+        name_(open_device(ordinal)),
+        tuning_(tuning_of_device(ordinal)),
+        copies_(std::move(copies)) {}
 
   DeviceInfo info() const override {
     select();
-    DeviceInfo info{.name = name_, .ordinal = static_cast<unsigned>(ordinal_)};
+    DeviceInfo info{.name = name_,
+                    .ordinal = static_cast<unsigned>(ordinal_),
+                    .context_bytes = tuning_.context_bytes};
     check(cudaMemGetInfo(&info.free_bytes, &info.total_bytes), "report the GPU's memory");
     return info;
   }
 
-  Footprint footprint(const Circuit& circuit) const override {
-    return resident_key_footprint(circuit, options_.msm_scratch_limit);
+  Footprint footprint(const Circuit& circuit, const Room& room) const override {
+    return MemoryPlan::choose(circuit, tuning_, room).footprint;
   }
 
-  std::unique_ptr<LoadedKey> load(const KeyFile& file, const Circuit& circuit, Urgency urgency,
-                                  const Progress& progress) override {
-    select();
-    return load_resident_key(ordinal_, file, circuit, options_.msm_scratch_limit, urgency,
-                             progress);
+  std::unique_ptr<LoadedKey> load(std::shared_ptr<const KeyFile> file, const Circuit& circuit,
+                                  Room room, const Progress& progress) override {
+    Workspace& workspace = room.urgency == Urgency::critical ? critical_workspace_ : workspace_;
+    const uint64_t shared = workspace.size();
+    const uint64_t free = info().free_bytes;
+    room.device_bytes = std::min(room.device_bytes, shared + free - std::min(free, kLeftToDriver));
+
+    const MemoryPlan plan = MemoryPlan::choose(circuit, tuning_, room, shared);
+    if (const uint64_t need =
+            plan.footprint.device_bytes + std::max(shared, plan.footprint.workspace_bytes);
+        need > room.device_bytes) {
+      throw Error(Cause::overloaded, "the key needs {} of GPU memory, and only {} is free",
+                  format_size(need), format_size(room.device_bytes));
+    }
+    return load_key(std::move(file), circuit, plan, room.urgency, workspace, *copies_, progress);
   }
 
   void multiply_generator(Section section, std::span<const Fr> scalars, std::span<uint8_t> encoded,
                           const Progress& progress) override {
     select();
-    (section == Section::b_g2 ? write_generator_multiples<G2>
-                              : write_generator_multiples<G1>)(scalars, encoded, progress);
+    in_group_of(section, [&]<class Group>(Group) {
+      write_generator_multiples<Group>(scalars, encoded, progress);
+    });
   }
 
  private:
   void select() const { check(cudaSetDevice(ordinal_), fmt::format("use GPU {}", ordinal_)); }
 
   int ordinal_;
-  Options options_;
   std::string name_;
+  Tuning tuning_;
+  std::shared_ptr<HostCopies> copies_;
+  Workspace workspace_{Urgency::normal};
+  Workspace critical_workspace_{Urgency::critical};
 };
 
 }  // namespace
@@ -56,8 +82,12 @@ unsigned device_count() {
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
-std::unique_ptr<Backend> make_backend(unsigned ordinal, const Options& options) {
-  return std::make_unique<CudaBackend>(ordinal, options);
+std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> ordinals) {
+  const auto copies = std::make_shared<HostCopies>();
+  std::vector<std::unique_ptr<Backend>> backends;
+  for (const unsigned ordinal : ordinals)
+    backends.push_back(std::make_unique<CudaBackend>(ordinal, copies));
+  return backends;
 }
 
 }  // namespace grotto::cuda

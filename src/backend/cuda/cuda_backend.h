@@ -4,14 +4,10 @@
 
 namespace grotto::cuda {
 
-struct Options {
-  // An MSM that would like more runs in chunks. This is enough for 2^27 points at once.
-  size_t msm_scratch_limit = 5 * kGiB;
-};
-
 // Zero if there is no driver, or if Grotto was built without CUDA.
 unsigned device_count();
 
-std::unique_ptr<Backend> make_backend(unsigned ordinal, const Options& options = {});
+// One for each GPU. They share the host's copy of any key that they stream.
+std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> ordinals);
 
 }  // namespace grotto::cuda

@@ -18,12 +18,13 @@ GROTTO_INLINE bool is_on_curve(const AffinePoint<F>& point) {
 template <class F>
 struct DecodePoint {
   AffinePoint<F>* points;
+  uint32_t first;
   uint32_t* first_bad;
 
   GROTTO_INLINE void operator()(uint32_t i) const {
     bool is_valid = true;
     const AffinePoint<F> point{decoded(points[i].x, is_valid), decoded(points[i].y, is_valid)};
-    if (!is_valid || !is_on_curve(point)) atomicMin(first_bad, i);
+    if (!is_valid || !is_on_curve(point)) atomicMin(first_bad, first + i);
     points[i] = point;
   }
 };
@@ -31,14 +32,14 @@ struct DecodePoint {
 }  // namespace
 
 template <class Group>
-void decode_points(const Stream& stream, DeviceSpan<Affine<Group>> points,
+void decode_points(const Stream& stream, DeviceSpan<Affine<Group>> points, uint32_t first,
                    DeviceSpan<uint32_t> first_bad) {
   using F = FieldOf<Group>;
-  stream.fill(first_bad.bytes(), 0xff);
-  launch(stream, points.size, DecodePoint<F>{points.template as<AffinePoint<F>>(), first_bad.data});
+  launch(stream, points.size,
+         DecodePoint<F>{points.template as<AffinePoint<F>>(), first, first_bad.data});
 }
 
-template void decode_points(const Stream&, DeviceSpan<Affine<G1>>, DeviceSpan<uint32_t>);
-template void decode_points(const Stream&, DeviceSpan<Affine<G2>>, DeviceSpan<uint32_t>);
+template void decode_points(const Stream&, DeviceSpan<Affine<G1>>, uint32_t, DeviceSpan<uint32_t>);
+template void decode_points(const Stream&, DeviceSpan<Affine<G2>>, uint32_t, DeviceSpan<uint32_t>);
 
 }  // namespace grotto::cuda

@@ -15,6 +15,10 @@ struct DeviceIndexSet {
     return {arena.take<uint64_t>(count), arena.take<uint32_t>(count)};
   }
 
+  DeviceIndexSet operator[](IndexRange word_range) const {
+    return {words[word_range], word_ranks[word_range]};
+  }
+
   void upload(Transfer& transfer, const IndexSet& set) const {
     transfer.upload(set.words(), words);
     transfer.upload(set.word_ranks(), word_ranks);

@@ -54,7 +54,7 @@ struct MultiplyBatch {
       product = product * points[i].zzz;
     }
 
-    F inverse = product.inverse();
+    F inverse = inverse_of(product);
 #pragma unroll 1
     for (uint32_t i = size; i-- > 0;) {
       const F over_zzz = inverse * products_before[i];

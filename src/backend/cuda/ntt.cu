@@ -2,14 +2,18 @@
 
 #include <algorithm>
 
-#include "backend/cuda/arithmetic/field.cuh"
+#include "backend/cuda/arithmetic/fixed_factor.cuh"
 #include "backend/cuda/launch.cuh"
 
 namespace grotto::cuda {
 namespace {
 
 constexpr unsigned kMaxLogTile = 10;
-constexpr unsigned kThreads = 256;
+constexpr unsigned kThreads = 128;
+
+GROTTO_INLINE Scalar join(uint4 low, uint4 high) {
+  return {{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}};
+}
 
 // Some whole columns in shared memory, one after another. Elements are split in two and their
 // places scrambled, so that threads which step through them by any power of two hit different
@@ -17,9 +21,7 @@ constexpr unsigned kThreads = 256;
 class Tile {
  public:
   GROTTO_INLINE Scalar get(uint32_t index) const {
-    const uint4 low = halves_[0][place(index)];
-    const uint4 high = halves_[1][place(index)];
-    return {{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}};
+    return join(halves_[0][place(index)], halves_[1][place(index)]);
   }
 
   GROTTO_INLINE void set(uint32_t index, const Scalar& x) {
@@ -37,7 +39,7 @@ class Tile {
 
 struct PassView {
   Scalar* data;
-  const Scalar* roots;
+  const uint4* roots;
   const Scalar* low;
   const Scalar* high;
   unsigned log_rows;
@@ -72,30 +74,44 @@ struct PassView {
     return x;
   }
 
-  // The butterflies between elements 2^level apart. Those with one root are numbered together, so
-  // that whole warps skip the multiplication by one.
+  GROTTO_INLINE FixedFactor root(uint32_t exponent) const {
+    FixedFactor root;
+#pragma unroll
+    for (unsigned j = 0; j < 4; ++j) {
+      root.copies[j] = join(roots[(2 * j << (log_rows - 1)) + exponent],
+                            roots[((2 * j + 1) << (log_rows - 1)) + exponent]);
+    }
+    return root;
+  }
+
+  // The butterflies between elements 2^level apart. A thread loads its root once for both halves
+  // of the tile. Those with one root are numbered together, so that whole warps skip the
+  // multiplication by one.
   template <bool kEvaluate>
   GROTTO_INLINE void butterflies(Tile& tile, unsigned level) const {
-    const unsigned log_groups = log_tile - 1 - level;
-    for (uint32_t n = threadIdx.x; n < 1U << (log_tile - 1); n += blockDim.x) {
+    const unsigned log_half = log_tile > log_rows ? log_tile - 1 : log_tile;
+    const unsigned log_groups = log_half - 1 - level;
+    for (uint32_t n = threadIdx.x; n < 1U << (log_half - 1); n += blockDim.x) {
       const uint32_t offset = n >> log_groups;
-      const uint32_t first = (n % (1U << log_groups)) << (level + 1) | offset;
-      const uint32_t second = first | 1U << level;
-      const auto turned = [&](const Scalar& x) {
-        return offset == 0 ? x : x * roots[offset << (log_rows - 1 - level)];
-      };
+      const FixedFactor w = root(offset << (log_rows - 1 - level));
+      const auto turned = [&](const Scalar& x) { return offset == 0 ? x : x * w; };
 
-      const Scalar y = kEvaluate ? turned(tile.get(second)) : tile.get(second);
-      const Scalar x = tile.get(first);
-      tile.set(first, x + y);
-      tile.set(second, kEvaluate ? x - y : turned(x - y));
+#pragma unroll 1
+      for (uint32_t first = (n % (1U << log_groups)) << (level + 1) | offset;
+           first < 1U << log_tile; first += 1U << log_half) {
+        const uint32_t second = first | 1U << level;
+        const Scalar y = kEvaluate ? turned(tile.get(second)) : tile.get(second);
+        const Scalar x = tile.get(first);
+        tile.set(first, x + y);
+        tile.set(second, kEvaluate ? x - y : turned(x - y));
+      }
     }
   }
 };
 
 // Interpolation is evaluation run backwards with the inverse tables.
 template <bool kEvaluate>
-__global__ void __launch_bounds__(kThreads, 4) transform_columns(PassView pass) {
+__global__ void __launch_bounds__(kThreads, 6) transform_columns(PassView pass) {
   __shared__ Tile tile;
   for (uint32_t n = threadIdx.x; n < 1U << pass.log_tile; n += blockDim.x) {
     const auto at = pass.element(n);
@@ -128,7 +144,7 @@ void Ntt::run(const Stream& stream, DeviceSpan<Fr> data) const {
       direction_ == Direction::evaluate ? transform_columns<true> : transform_columns<false>;
   for (const Pass& pass : passes_) {
     launch_blocks(stream, kernel, data.size >> log_tile, kThreads,
-                  PassView{data.as<Scalar>(), pass.roots.as<Scalar>(), table_or_null(pass.low),
+                  PassView{data.as<Scalar>(), pass.roots.as<uint4>(), table_or_null(pass.low),
                            table_or_null(pass.high), pass.log_rows, pass.log_stride, log_tile});
   }
 }

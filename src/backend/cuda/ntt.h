@@ -18,13 +18,18 @@ class Ntt {
  public:
   enum class Direction : uint8_t { evaluate, interpolate };
 
+  using RootPiece = std::array<uint64_t, 2>;
+  static constexpr unsigned kPiecesInRoot = 8;
+
   struct Pass {
     static constexpr unsigned kMaxLogRows = 9;
     static constexpr unsigned kLogLowColumns = 9;
 
     unsigned log_rows;
     unsigned log_stride;
-    DeviceSpan<Fr> roots;  // Half of the roots of unity of order `rows`.
+    // Half of the roots of unity of order `rows`, as fixed factors. The same piece of each lies
+    // together, so that threads with neighbouring roots read neighbouring memory.
+    DeviceSpan<RootPiece> roots;
     // An element's factor is low[row][low bits of column] · high[row][the rest]. Either table is
     // empty where it would hold only ones.
     DeviceSpan<Fr> low;

@@ -22,6 +22,20 @@ std::vector<Fr> factor_table(size_t size, unsigned log_rows, const Fr& first, co
   return table;
 }
 
+std::vector<Ntt::RootPiece> root_table(size_t size, const Fr& root) {
+  std::vector<Ntt::RootPiece> table(size);
+  std::vector<Fr> copies(size / Ntt::kPiecesInRoot);
+  for (size_t piece = 0; piece < Ntt::kPiecesInRoot; piece += 2) {
+    fill_with_powers(copies, Fr(2).pow(96 + 32 * piece), root);
+    for (size_t i = 0; i < copies.size(); ++i) {
+      const Fr::Limbs limbs = copies[i].limbs();
+      table[piece * copies.size() + i] = {limbs[0], limbs[1]};
+      table[(piece + 1) * copies.size() + i] = {limbs[2], limbs[3]};
+    }
+  }
+  return table;
+}
+
 }  // namespace
 
 Ntt::Ntt(Arena& arena, const Domain& domain, const Fr& shift, Direction direction)
@@ -34,7 +48,7 @@ Ntt::Ntt(Arena& arena, const Domain& domain, const Fr& shift, Direction directio
     passes_.push_back(
         {.log_rows = log_rows,
          .log_stride = log_stride,
-         .roots = arena.take<Fr>(rows / 2),
+         .roots = arena.take<RootPiece>(kPiecesInRoot * rows / 2),
          .low = arena.take<Fr>(log_stride > 0 || shift != Fr::one() ? rows << log_low : 0),
          .high = arena.take<Fr>(log_stride > log_low ? rows << (log_stride - log_low) : 0)});
     log_stride += log_rows;
@@ -52,9 +66,8 @@ void Ntt::upload(Transfer& transfer) const {
     const Fr shift = oriented(shift_).pow(matrices);
     const Fr root = oriented(domain_.root()).pow(matrices);
 
-    std::vector<Fr> roots(pass.roots.size);
-    fill_with_powers(roots, Fr::one(), root.pow(size_t{1} << pass.log_stride));
-    transfer.upload(roots, pass.roots);
+    transfer.upload(root_table(pass.roots.size, root.pow(size_t{1} << pass.log_stride)),
+                    pass.roots);
     transfer.upload(factor_table(pass.low.size, pass.log_rows, shift, root), pass.low);
     transfer.upload(
         factor_table(pass.high.size, pass.log_rows, Fr::one(), root.pow(1 << Pass::kLogLowColumns)),

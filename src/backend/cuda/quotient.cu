@@ -13,13 +13,27 @@ struct MultiplyInto {
   GROTTO_INLINE void operator()(uint32_t i) const { x[i] = x[i] * y[i]; }
 };
 
-struct SubtractScaled {
+// x · x_factor - y · y_factor, from bit-reversed order into natural order.
+struct SubtractAndReorder {
   Scalar* x;
   const Scalar* y;
   Scalar x_factor;
   Scalar y_factor;
+  unsigned log_size;
 
-  GROTTO_INLINE void operator()(uint32_t i) const { x[i] = x[i] * x_factor - y[i] * y_factor; }
+  GROTTO_INLINE void operator()(uint32_t thread) const {
+    // 64 neighbouring threads share the middle bits, so both ends of their swaps come in runs of 8.
+    const uint32_t i =
+        log_size < 6 ? thread : (thread / 8 % 8) << (log_size - 3) | thread / 64 * 8 | thread % 8;
+    const uint32_t reversed = __brev(i) >> (32 - log_size);
+    if (middle(i) == middle(reversed) ? i > reversed : middle(i) > middle(reversed)) return;
+    const Scalar for_reversed = difference(i);
+    x[i] = difference(reversed);
+    x[reversed] = for_reversed;
+  }
+
+  GROTTO_INLINE uint32_t middle(uint32_t i) const { return (8 * i % (1U << log_size)) / 64; }
+  GROTTO_INLINE Scalar difference(uint32_t i) const { return x[i] * x_factor - y[i] * y_factor; }
 };
 
 // Multiplying by a factor that is not in Montgomery form takes the product out of that form too.
@@ -37,9 +51,9 @@ void Quotient::upload(Transfer& transfer) const {
   for (const Ntt* ntt : {&from_domain_, &to_coset_, &from_coset_}) ntt->upload(transfer);
 }
 
-void Quotient::run(const Stream& stream, const DeviceCircuit& circuit, const DeviceWitness& witness,
-                   DeviceSpan<Fr> h, DeviceSpan<Fr> spare) const {
-  evaluate_rows(stream, circuit, witness, h, spare);
+void Quotient::run(const Stream& stream, const EvaluateRows& evaluate_rows, DeviceSpan<Fr> h,
+                   DeviceSpan<Fr> spare) const {
+  evaluate_rows({h, spare});
   for (const DeviceSpan<Fr>& values : {h, spare}) {
     from_domain_.run(stream, values);
     to_coset_.run(stream, values);
@@ -47,15 +61,16 @@ void Quotient::run(const Stream& stream, const DeviceCircuit& circuit, const Dev
   launch(stream, h.size, MultiplyInto{h.as<Scalar>(), spare.as<Scalar>()});
   from_coset_.run(stream, h);
 
-  evaluate_row_products(stream, circuit, witness, spare);
+  evaluate_rows({spare, {}});
   from_domain_.run(stream, spare);
 
   // Each interpolation has left a factor of n: three in a·b and one in c.
   const Fr n(domain_.size());
   const Fr z = domain_.vanishing_at(Domain::coset_shift());
-  launch(stream, h.size,
-         SubtractScaled{h.as<Scalar>(), spare.as<Scalar>(), as_integer((z * n.pow(3)).inverse()),
-                        as_integer((z * n).inverse())});
+  launch(
+      stream, h.size,
+      SubtractAndReorder{h.as<Scalar>(), spare.as<Scalar>(), as_integer((z * n.pow(3)).inverse()),
+                         as_integer((z * n).inverse()), domain_.log_size()});
 }
 
 }  // namespace grotto::cuda

@@ -9,13 +9,15 @@ namespace grotto::cuda {
 // the second is free.
 class Quotient {
  public:
+  using EvaluateRows = std::function<void(const RowVectors&)>;
+
   Quotient(Arena& arena, const Domain& domain);
 
   void upload(Transfer& transfer) const;
 
-  // Leaves the coefficients in `h`, in bit-reversed order and as canonical integers.
-  void run(const Stream& stream, const DeviceCircuit& circuit, const DeviceWitness& witness,
-           DeviceSpan<Fr> h, DeviceSpan<Fr> spare) const;
+  // Leaves the coefficients in `h`, as canonical integers.
+  void run(const Stream& stream, const EvaluateRows& evaluate_rows, DeviceSpan<Fr> h,
+           DeviceSpan<Fr> spare) const;
 
  private:
   Domain domain_;

@@ -27,13 +27,15 @@ struct FlatRows {
 
 struct EvaluateRow {
   DeviceCircuit circuit;
+  RowWindow window;
   const Scalar* coefficients;
   const uint64_t* bits;
   const Scalar* fields;
   Scalar* a;
   Scalar* b;  // If null, `a` gets the product.
 
-  GROTTO_INLINE void operator()(uint32_t row) const {
+  GROTTO_INLINE void operator()(uint32_t i) const {
+    const uint32_t row = window.rows.first + i;
     Scalar a_value{};
     Scalar b_value{};
     if (row < circuit.row_count) {
@@ -49,6 +51,11 @@ struct EvaluateRow {
       a[row] = a_value;
       b[row] = b_value;
     }
+  }
+
+  GROTTO_INLINE Scalar field_value(uint32_t variable) const {
+    if (variable < circuit.input_count) return fields[variable];
+    return fields[circuit.input_count + rank(circuit.fields, variable) - window.fields.first];
   }
 
   // The last that starts at or before the row.
@@ -71,7 +78,7 @@ struct EvaluateRow {
       if (variable == 0 || test_bit(bits, variable)) {
         total = total + coefficients[term.coefficient];
       } else if (contains(circuit.fields, variable)) {
-        const Scalar value = fields[rank(circuit.fields, variable)];
+        const Scalar value = field_value(variable);
         total = total + (term.coefficient == Term::kUnitCoefficient
                              ? value
                              : value * coefficients[term.coefficient]);
@@ -86,6 +93,7 @@ struct EvaluateRow {
 DeviceCircuit DeviceCircuit::take(Arena& arena, const Circuit& circuit) {
   const FlatRows rows(circuit);
   return {.row_count = circuit.row_count,
+          .input_count = circuit.input_count,
           .coefficients = arena.take<Fr>(circuit.coefficients.size()),
           .terms = arena.take<Term>(rows.terms.size()),
           .term_starts = arena.take<uint32_t>(rows.term_starts.size()),
@@ -108,15 +116,10 @@ void DeviceCircuit::upload(Transfer& transfer, const Circuit& circuit) const {
 }
 
 void evaluate_rows(const Stream& stream, const DeviceCircuit& circuit, const DeviceWitness& witness,
-                   DeviceSpan<Fr> a, DeviceSpan<Fr> b) {
-  launch(stream, a.size,
-         EvaluateRow{circuit, circuit.coefficients.as<Scalar>(), witness.bits.data,
-                     witness.fields.as<Scalar>(), a.as<Scalar>(), b.as<Scalar>()});
-}
-
-void evaluate_row_products(const Stream& stream, const DeviceCircuit& circuit,
-                           const DeviceWitness& witness, DeviceSpan<Fr> c) {
-  evaluate_rows(stream, circuit, witness, c, {});
+                   const RowWindow& window, const RowVectors& vectors) {
+  launch(stream, window.rows.count,
+         EvaluateRow{circuit, window, circuit.coefficients.as<Scalar>(), witness.bits.data,
+                     witness.fields.as<Scalar>(), vectors.a.as<Scalar>(), vectors.b.as<Scalar>()});
 }
 
 }  // namespace grotto::cuda

@@ -9,7 +9,14 @@ namespace grotto::cuda {
 void check(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report it again.
-  throw Error(Cause::system, "CUDA cannot {}: {}", action, cudaGetErrorString(status));
+  throw Error(status == cudaErrorMemoryAllocation ? Cause::overloaded : Cause::system,
+              "CUDA cannot {}: {}", action, cudaGetErrorString(status));
+}
+
+Tuning tuning_of_device(int ordinal) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
+  return Tuning::of(10 * properties.major + properties.minor, properties.multiProcessorCount);
 }
 
 DeviceMemory::DeviceMemory(size_t size) : size_(size) {
@@ -24,9 +31,15 @@ PinnedMemory::PinnedMemory(size_t size) : size_(size) {
   start_.reset(static_cast<uint8_t*>(start));
 }
 
+Pin::Pin(std::span<uint8_t> memory) {
+  if (memory.empty()) return;
+  check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable),
+        "pin " + format_size(memory.size()) + " of host memory");
+  start_.reset(memory.data());
+}
+
 uint8_t* Arena::take_bytes(size_t size) {
-  constexpr size_t kAlignment = 256;
-  const size_t offset = (used_ + kAlignment - 1) / kAlignment * kAlignment;
+  const size_t offset = align_down(used_ + kAlignment - 1);
   used_ = offset + size;
   if (memory_.data == nullptr) return nullptr;
   if (used_ > memory_.size) throw std::logic_error("more GPU memory was used than was planned");
@@ -71,12 +84,26 @@ void Event::record(const Stream& stream) const {
   check(cudaEventRecord(handle_.get(), stream.handle()), "record an event");
 }
 
+void Event::hold_up(const Stream& stream) const {
+  check(cudaStreamWaitEvent(stream.handle(), handle_.get()), "order its streams");
+}
+
 void Event::wait() const { check(cudaEventSynchronize(handle_.get()), "finish its work"); }
 
 Clock::duration Event::since(const Event& earlier) const {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, earlier.handle_.get(), handle_.get()), "time its work");
   return from_seconds(milliseconds / 1000.0);
+}
+
+void Lanes::fork() const {
+  meeting_.record(streams_[0]);
+  meeting_.hold_up(streams_[1]);
+}
+
+void Lanes::join() const {
+  meeting_.record(streams_[1]);
+  meeting_.hold_up(streams_[0]);
 }
 
 }  // namespace grotto::cuda

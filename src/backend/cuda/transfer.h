@@ -1,49 +1,62 @@
 #pragma once
 
-#include <array>
 #include <functional>
+#include <vector>
 
 #include "backend/cuda/runtime.h"
 
 namespace grotto::cuda {
 
-// Moves data over the bus through two small pinned buffers, one crossing while the host's threads
-// work on the other. Pinning the data itself would take longer than copying it. Each call returns
-// when its data has arrived, and none holds up kernels.
+// Moves data over the bus through a ring of small pinned buffers, some crossing while the host's
+// threads fill the next. Pinning the data itself would take longer than copying it.
 class Transfer {
  public:
   using Fill = std::function<void(size_t offset, std::span<uint8_t> piece)>;
 
   Transfer(size_t piece_size, Urgency urgency);
 
-  void upload(DeviceSpan<uint8_t> to, const Fill& fill);
-  void download(DeviceSpan<uint8_t> from, std::span<uint8_t> to);
+  // Queues the copies on `stream`, and returns when the last piece is in the ring.
+  void send(const Stream& stream, DeviceSpan<uint8_t> to, const Fill& fill);
 
   template <class Range, class T>
-  void upload(const Range& from, DeviceSpan<T> to) {
+  void send(const Stream& stream, const Range& from, DeviceSpan<T> to) {
     static_assert(sizeof(*std::data(from)) == sizeof(T));
-    upload_bytes({reinterpret_cast<const uint8_t*>(std::data(from)), to.bytes().size}, to.bytes());
+    send_bytes(stream, {reinterpret_cast<const uint8_t*>(std::data(from)), to.bytes().size},
+               to.bytes());
   }
+
+  // These use a stream of its own, and return when the data has arrived.
+  template <class Range, class T>
+  void upload(const Range& from, DeviceSpan<T> to) {
+    send(stream_, from, to);
+    stream_.wait();
+  }
+
+  void download(DeviceSpan<uint8_t> from, std::span<uint8_t> to);
 
   template <class T>
   std::vector<T> download(DeviceSpan<T> from) {
     std::vector<T> items(from.size);
-    download(from.bytes(), {reinterpret_cast<uint8_t*>(items.data()), from.bytes().size});
+    download(from.bytes(), bytes_of(std::span(items)));
     return items;
   }
 
   const Stream& stream() const { return stream_; }
+  uint64_t bytes_sent() const { return bytes_sent_; }
 
  private:
-  struct Buffer {
+  struct Piece {
     PinnedMemory memory;
     Event crossed;
   };
 
-  void upload_bytes(ByteView from, DeviceSpan<uint8_t> to);
+  void send_bytes(const Stream& stream, ByteView from, DeviceSpan<uint8_t> to);
+  const Piece& next_piece();
 
   size_t piece_size_;
-  std::array<Buffer, 2> buffers_;
+  std::vector<Piece> ring_;
+  size_t pieces_used_ = 0;
+  uint64_t bytes_sent_ = 0;
   Stream stream_;
 };
 

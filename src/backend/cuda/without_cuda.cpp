@@ -5,9 +5,8 @@ namespace grotto::cuda {
 
 unsigned device_count() { return 0; }
 
-std::unique_ptr<Backend> make_backend(unsigned ordinal, const Options& /*options*/) {
-  throw Error(Cause::unsupported, "cannot use GPU {}: this build of Grotto has no CUDA support",
-              ordinal);
+std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> /*ordinals*/) {
+  return {};
 }
 
 }  // namespace grotto::cuda

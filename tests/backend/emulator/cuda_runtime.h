@@ -40,6 +40,8 @@ inline const dim3 blockDim(1);
 inline void __syncthreads() {}
 inline int __popcll(uint64_t x) { return std::popcount(x); }
 
+inline int __clzll(uint64_t x) { return std::countl_zero(x); }
+
 inline uint32_t __brev(uint32_t x) {
   uint32_t reversed = 0;
   for (int i = 0; i < 32; ++i) reversed = reversed << 1 | (x >> i & 1);
@@ -56,10 +58,12 @@ inline uint32_t __byte_perm(uint32_t x, uint32_t y, uint32_t selector) {
 inline uint32_t atomicAdd(uint32_t* target, uint32_t value) { return (*target += value) - value; }
 inline void atomicMin(uint32_t* target, uint32_t value) { *target = std::min(*target, value); }
 
-enum cudaError_t : uint8_t { cudaSuccess };
+enum cudaError_t : uint8_t { cudaSuccess, cudaErrorMemoryAllocation };
 enum : uint8_t {
   cudaStreamNonBlocking,
   cudaEventBlockingSync,
+  cudaHostRegisterPortable,
+  cudaLimitStackSize,
   cudaMemcpyHostToDevice,
   cudaMemcpyDeviceToHost
 };
@@ -73,6 +77,9 @@ using cudaEvent_t = CUevent_st*;
 
 struct cudaDeviceProp {
   const char* name = "emulated GPU";
+  int major = 9;
+  int minor = 0;
+  int multiProcessorCount = 1;
 };
 
 struct cudaLaunchConfig_t {
@@ -87,6 +94,7 @@ inline cudaError_t done(const auto&... /*work*/) { return cudaSuccess; }
 inline cudaError_t cudaGetLastError() { return done(); }
 inline const char* cudaGetErrorString(cudaError_t /*error*/) { return "no error"; }
 inline cudaError_t cudaGetDeviceCount(int* count) { return done(*count = 1); }
+inline cudaError_t cudaGetDevice(int* ordinal) { return done(*ordinal = 0); }
 inline cudaError_t cudaSetDevice(int /*ordinal*/) { return done(); }
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* /*properties*/, int /*ordinal*/) {
   return done();
@@ -102,6 +110,12 @@ inline cudaError_t cudaMalloc(void** start, size_t size) {
 inline cudaError_t cudaMallocHost(void** start, size_t size) {
   return done(*start = std::malloc(size));
 }
+
+inline cudaError_t cudaHostRegister(void* /*start*/, size_t /*size*/, int /*flags*/) {
+  return done();
+}
+inline cudaError_t cudaHostUnregister(void* /*start*/) { return done(); }
+inline cudaError_t cudaDeviceSetLimit(int /*limit*/, size_t /*value*/) { return done(); }
 
 inline cudaError_t cudaFree(void* start) {
   std::free(start);
@@ -123,6 +137,7 @@ inline cudaError_t cudaStreamCreateWithPriority(cudaStream_t* /*stream*/, int /*
                                                 int /*priority*/) {
   return done();
 }
+inline cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return done(); }
 inline cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) { return done(); }
 inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, int /*flags*/) {
   return done(*event = new CUevent_st);
@@ -132,6 +147,9 @@ inline cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
   return done(event->time = std::chrono::steady_clock::now());
+}
+inline cudaError_t cudaStreamWaitEvent(cudaStream_t /*stream*/, cudaEvent_t /*event*/) {
+  return done();
 }
 inline cudaError_t cudaEventSynchronize(cudaEvent_t /*event*/) { return done(); }
 

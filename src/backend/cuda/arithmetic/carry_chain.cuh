@@ -77,4 +77,14 @@ class CarryChain {
 #endif
 };
 
+// x · y + z. Left to itself, the compiler would widen both factors first.
+GROTTO_INLINE int64_t multiply_add_signed(int32_t x, int32_t y, int64_t z) {
+#ifdef __CUDA_ARCH__
+  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(z) : "r"(x), "r"(y));
+  return z;
+#else
+  return int64_t{x} * y + z;
+#endif
+}
+
 }  // namespace grotto::cuda

@@ -30,6 +30,13 @@ struct ExtensionField {
             sum_of_products(x.real, y.imaginary, x.imaginary, y.real)};
   }
 
+  friend GROTTO_INLINE ExtensionField loose_product(const ExtensionField& x,
+                                                    const ExtensionField& y) {
+    return x * y;
+  }
+
+  static GROTTO_INLINE ExtensionField reduced(const ExtensionField& loose) { return loose; }
+
   friend GROTTO_INLINE ExtensionField sum_of_products(const ExtensionField& a,
                                                       const ExtensionField& b,
                                                       const ExtensionField& c,
@@ -39,9 +46,9 @@ struct ExtensionField {
 
   GROTTO_INLINE ExtensionField squared() const { return square(*this); }
 
-  GROTTO_INLINE ExtensionField inverse() const {
-    const ExtensionField conjugate{real, -imaginary};
-    return conjugate * ExtensionField{(*this * conjugate).real.inverse(), {}};
+  friend GROTTO_INLINE ExtensionField inverse_of(const ExtensionField& x) {
+    const ExtensionField conjugate{x.real, -x.imaginary};
+    return conjugate * ExtensionField{inverse_of((x * conjugate).real), {}};
   }
 
  private:

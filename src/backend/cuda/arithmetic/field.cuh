@@ -1,10 +1,12 @@
 #pragma once
 
+#include "backend/cuda/arithmetic/inversion.cuh"
 #include "backend/cuda/arithmetic/montgomery.cuh"
 
 namespace grotto::cuda {
 
-// A fully reduced element in Montgomery form, with the same bytes as blst's.
+// An element in Montgomery form, with the same bytes as blst's. All but loose products are fully
+// reduced.
 template <class Modulus>
 struct alignas(16) Field {
   static constexpr int kLimbs = Modulus::kLimbs;
@@ -46,16 +48,17 @@ struct alignas(16) Field {
 
   GROTTO_INLINE Field operator-() const { return Field{} - *this; }
 
-  // By value, so that operands in memory are loaded 16 bytes at a time.
-  friend GROTTO_INLINE Field operator*(Field x, Field y) {
-    MontgomerySum<Modulus> sum;
-#pragma unroll
-    for (int i = 0; i < kLimbs; ++i) {
-      sum.add_row(x.limbs, y.limbs[i]);
-      sum.shed_limb();
-    }
-    return reduce_once(sum.total());
+  friend GROTTO_INLINE Field operator*(const Field& x, const Field& y) {
+    return reduced(loose_product(x, y));
   }
+
+  // Below twice the modulus, so fit only to be a factor of another product, or to be squared.
+  friend GROTTO_INLINE Field loose_product(const Field& x, const Field& y) {
+    if constexpr (kLimbs > 8) return call_multiply(x, y);
+    return multiply(x, y);
+  }
+
+  static GROTTO_INLINE Field reduced(const Field& loose) { return reduce_once(loose.limbs); }
 
   // a·b + c·d, for three quarters of the price of two products.
   friend GROTTO_INLINE Field sum_of_products(const Field& a, const Field& b, const Field& c,
@@ -87,20 +90,26 @@ struct alignas(16) Field {
     return reduce_once(sum.total());
   }
 
-  // x^(p - 2), some 600 multiplications.
-  __device__ __noinline__ Field inverse() const {
-    Limbs<kLimbs> exponent;
-    subtract(exponent, Modulus::value(), {2});
-    Field result = one();
-#pragma unroll 1
-    for (int bit = 32 * kLimbs - 1; bit >= 0; --bit) {
-      result = result.squared();
-      if ((exponent[bit / 32] >> bit % 32 & 1) != 0) result = result * *this;
-    }
-    return result;
+  // The integer inverse of x·R is short of R / x by two factors of R.
+  __device__ __noinline__ friend Field inverse_of(Field x) {
+    return from_integer(from_integer({invert_integer<Modulus>(x.limbs)}));
   }
 
  private:
+  // By value, so that operands in memory are loaded 16 bytes at a time.
+  static GROTTO_INLINE Field multiply(Field x, Field y) {
+    MontgomerySum<Modulus> sum;
+#pragma unroll
+    for (int i = 0; i < kLimbs; ++i) {
+      sum.add_row(x.limbs, y.limbs[i]);
+      sum.shed_limb();
+    }
+    return {sum.total()};
+  }
+
+  // With its products inlined, a point addition overflows the instruction cache.
+  static __device__ __noinline__ Field call_multiply(Field x, Field y) { return multiply(x, y); }
+
   static GROTTO_INLINE Limbs<kLimbs> add(Limbs<kLimbs> x, const Limbs<kLimbs>& y) {
     CarryChain chain;
 #pragma unroll

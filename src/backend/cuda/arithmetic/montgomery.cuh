@@ -15,7 +15,10 @@ using Limbs = std::array<uint32_t, kCount>;  // Low limb first.
 // overlap. So those of even limbs go to one array and those of odd limbs to another:
 //
 //   total = stray + even + 2^32 · odd,  which must stay below 2^(32 · (limbs + 1)).
-template <class Modulus>
+//
+// A sum with headroom has no such bound: for an instruction more a row, each array catches its
+// own carries in one more limb.
+template <class Modulus, bool kHasHeadroom = false>
 class MontgomerySum {
   static constexpr int kCount = Modulus::kLimbs;
 
@@ -47,11 +50,11 @@ class MontgomerySum {
       add_even_limbs(CarryChain(), Modulus::value(), low * Modulus::kNegatedInverse, 0);
     }
 
-    const Limbs<kCount> even = even_;
+    const Limbs<kCount + 1> even = even_;
     stray_ = even[1];
     even_ = odd_;
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) odd_[i] = i + 2 < kCount ? even[i + 2] : 0;
+    for (int i = 0; i <= kCount; ++i) odd_[i] = i + 2 <= kCount ? even[i + 2] : 0;
   }
 
   GROTTO_INLINE Limbs<kCount> total() const {
@@ -69,6 +72,7 @@ class MontgomerySum {
     for (int i = 1; i < kCount; i += 2) {
       if (i >= first) chain.multiply_add(odd_[i - 1], odd_[i], x[i], y);
     }
+    if constexpr (kHasHeadroom) odd_[kCount] = chain.add(odd_[kCount], 0);
   }
 
   GROTTO_INLINE void add_even_limbs(CarryChain chain, const Limbs<kCount>& x, uint32_t y,
@@ -77,11 +81,12 @@ class MontgomerySum {
     for (int i = 0; i < kCount; i += 2) {
       if (i >= first) chain.multiply_add(even_[i], even_[i + 1], x[i], y);
     }
-    odd_[kCount - 1] = chain.add(odd_[kCount - 1], 0);
+    uint32_t& top = kHasHeadroom ? even_[kCount] : odd_[kCount - 1];
+    top = chain.add(top, 0);
   }
 
-  Limbs<kCount> even_{};
-  Limbs<kCount> odd_{};
+  Limbs<kCount + 1> even_{};
+  Limbs<kCount + 1> odd_{};
   uint32_t stray_ = 0;
 };
 

@@ -35,7 +35,7 @@ struct XyzzPoint {
 
   GROTTO_INLINE bool is_infinity() const { return zz.is_zero(); }
 
-  // 8M + 2S, one reduction saved. Nearly all of an MSM's time is spent here.
+  // 8M + 2S, one reduction saved.
   GROTTO_INLINE void add(const AffinePoint<F>& other) {
     if (other.is_infinity()) return;
     if (is_infinity()) {

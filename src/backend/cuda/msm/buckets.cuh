@@ -1,4 +1,4 @@
-// The half of an MSM that adds points: filling buckets, then folding them.
+// Filling buckets and folding them, in XYZZ coordinates.
 #pragma once
 
 #include "backend/cuda/arithmetic/point.cuh"
@@ -7,33 +7,26 @@
 namespace grotto::cuda {
 
 template <class F>
-struct SignedBases {
-  static constexpr bool kVoidEntriesAreLast = true;
-
-  const AffinePoint<F>* bases;
-  const uint32_t* positions;
-
-  GROTTO_INLINE AffinePoint<F> operator[](uint32_t entry) const {
-    const uint32_t position = positions[entry];
-    AffinePoint<F> base = bases[position & ~Entries::kNegateFlag];
-    if ((position & Entries::kNegateFlag) != 0) base.y = -base.y;
-    return base;
-  }
-};
+GROTTO_INLINE AffinePoint<F> signed_base(const AffinePoint<F>* bases, uint32_t position) {
+  AffinePoint<F> base = bases[position & ~Entries::kNegateFlag];
+  if ((position & Entries::kNegateFlag) != 0) base.y = -base.y;
+  return base;
+}
 
 template <class F>
-struct SpilledSums {
-  static constexpr bool kVoidEntriesAreLast = false;
+struct AffineAddends {
+  const AffinePoint<F>* points;
+  const uint32_t* positions;  // If null, entry i has point i.
 
-  const XyzzPoint<F>* sums;
-
-  GROTTO_INLINE const XyzzPoint<F>& operator[](uint32_t entry) const { return sums[entry]; }
+  GROTTO_INLINE AffinePoint<F> operator[](uint32_t entry) const {
+    return signed_base(points, positions == nullptr ? entry : positions[entry]);
+  }
 };
 
 // Each thread adds up a slice of the entries, so all have equal work however the scalars are
 // distributed. A bucket belongs to the slice in which its run of entries starts. Where the run goes
 // on into later slices, each of those spills its part, and the spills are a shorter list of
-// entries for another round.
+// entries for another round. Void entries may lie anywhere but inside a run.
 template <class F, class Addends>
 struct AddSlice {
   const uint32_t* entry_buckets;
@@ -58,10 +51,7 @@ struct AddSlice {
 
     for (uint32_t entry = begin; entry < end; ++entry) {
       const uint32_t next = entry_buckets[entry];
-      if (next == Entries::kNoBucket) {
-        if constexpr (Addends::kVoidEntriesAreLast) break;
-        continue;
-      }
+      if (next == Entries::kNoBucket) continue;
       if (next != bucket) {
         if (home != nullptr) *home = sum;
         bucket = next;
@@ -74,23 +64,18 @@ struct AddSlice {
   }
 };
 
-// A stretch of buckets B_0, B_1, ... is summed up by two neighbouring points: Σ B_k, then Σ k·B_k.
-// Each thread joins 2^log_count stretches of 2^log_length buckets. A lone bucket is its own first
-// sum and has no second. The output may take the place of the thread's input.
+// A stretch of buckets B_0, B_1, ... is summed up in the places of its first two: Σ B_k, then
+// Σ k·B_k. A lone bucket is its own first sum and has no second. Each thread joins 2^log_count
+// stretches of 2^log_length buckets.
 template <class F>
 struct FoldStretches {
-  const XyzzPoint<F>* input;
-  uint32_t input_stride;
+  XyzzPoint<F>* buckets;
   unsigned log_length;
   unsigned log_count;
-  XyzzPoint<F>* output;
-  uint32_t output_stride;
 
   GROTTO_INLINE void operator()(uint32_t group) const {
     const uint32_t count = 1U << log_count;
-    const auto stretch = [&](uint32_t j) {
-      return input + (size_t{group} * count + j) * input_stride;
-    };
+    const auto stretch = [&](uint32_t j) { return buckets + ((group * count + j) << log_length); };
 
     // Adding up the running sums from the top counts stretch j exactly j times.
     XyzzPoint<F> plain{};
@@ -102,8 +87,8 @@ struct FoldStretches {
     for (unsigned i = 0; i < log_length; ++i) weighted = XyzzPoint<F>::doubled(weighted);
     for (uint32_t j = 0; log_length > 0 && j < count; ++j) weighted.add(stretch(j)[1]);
 
-    output[size_t{group} * output_stride] = plain;
-    output[size_t{group} * output_stride + 1] = weighted;
+    stretch(0)[0] = plain;
+    stretch(0)[1] = weighted;
   }
 };
 

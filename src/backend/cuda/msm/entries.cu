@@ -24,23 +24,24 @@ GROTTO_INLINE int32_t signed_digit(const uint32_t* limbs, unsigned first_bit, un
 struct ListDigits {
   const uint32_t* scalars;
   const uint32_t* positions;
-  uint32_t count;
+  IndexRange terms;
   Windows windows;
-  unsigned first_window;
-  unsigned end_window;
+  IndexRange window_range;
   uint32_t* buckets;
   uint32_t* bases;
 
   GROTTO_INLINE void operator()(uint32_t i) const {
-    const uint32_t position = positions[i];
-    for (unsigned window = first_window; window < end_window; ++window) {
+    const uint32_t term = terms.first + i;
+    const uint32_t position = positions == nullptr ? term : positions[term];
+    for (unsigned j = 0; j < window_range.count; ++j) {
+      const unsigned window = window_range.first + j;
       const int32_t digit = position == MsmTerms::kNoBase
                                 ? 0
-                                : signed_digit(&scalars[size_t{8} * i], windows.first_bit(window),
-                                               windows.width(window));
-      const uint32_t first_bucket = (windows.first_row(window) - windows.first_row(first_window))
-                                    << windows.log_row_size();
-      const uint32_t entry = (window - first_window) * count + i;
+                                : signed_digit(&scalars[size_t{8} * term],
+                                               windows.first_bit(window), windows.width(window));
+      const uint32_t first_bucket =
+          windows.first_bucket(window) - windows.first_bucket(window_range.first);
+      const uint32_t entry = j * terms.count + i;
       buckets[entry] =
           digit == 0 ? Entries::kNoBucket : first_bucket + (digit < 0 ? -digit : digit) - 1;
       bases[entry] = digit < 0 ? position | Entries::kNegateFlag : position;
@@ -48,78 +49,100 @@ struct ListDigits {
   }
 };
 
-struct ListSetBits {
-  static constexpr uint32_t kWordsPerThread = 8;
+// A block takes its part of the list with one atomic addition, then fills it in order. So the
+// list's order varies from run to run, but not its sum.
+struct SetBits {
+  static constexpr uint32_t kBlockWords = 256;
 
-  const uint64_t* bits;
-  DeviceIndexSet with_bases;
-  uint32_t first_word;
-  uint32_t end_word;
+  BitTerms terms;
+  IndexRange base_range;
   uint32_t* listed;
   uint32_t* buckets;
   uint32_t* bases;
 
   GROTTO_INLINE uint64_t selected(uint32_t word) const {
-    return word < end_word ? bits[word] & with_bases.words.data[word] : 0;
-  }
-
-  // The order of the list varies from run to run, but not its sum.
-  GROTTO_INLINE void operator()(uint32_t thread) const {
-    const uint32_t begin = first_word + thread * kWordsPerThread;
-    uint32_t count = 0;
-    for (uint32_t word = begin; word < begin + kWordsPerThread; ++word)
-      count += __popcll(selected(word));
-
-    uint32_t entry = atomicAdd(listed, count);
-    for (uint32_t word = begin; word < begin + kWordsPerThread; ++word) {
-      for (uint64_t left = selected(word); left != 0; left &= left - 1, ++entry) {
-        buckets[entry] = 0;
-        bases[entry] = rank(with_bases, 64 * word + __popcll(~left & (left - 1)));
-      }
-    }
+    if (word >= terms.bits.size) return 0;
+    uint64_t members = terms.with_bases.words.data[word];
+    const uint32_t first = rank_within(terms.with_bases, 64 * word);
+    const uint32_t end = first + __popcll(members);
+    if (end <= base_range.first || first >= base_range.end()) return 0;
+    for (uint32_t base = first; base < base_range.first; ++base) members &= members - 1;
+    for (uint32_t base = end; base > base_range.end(); --base)
+      members ^= uint64_t{1} << (63 - __clzll(members));
+    return members & terms.bits.data[word];
   }
 };
+
+__global__ void list_bases_under(SetBits set) {
+  __shared__ std::array<uint64_t, SetBits::kBlockWords> words;
+  __shared__ std::array<uint32_t, SetBits::kBlockWords> word_starts;
+  __shared__ uint32_t block_count;
+  __shared__ uint32_t block_start;
+  const uint32_t first_word = blockIdx.x * SetBits::kBlockWords;
+
+  if (threadIdx.x == 0) block_count = 0;
+  __syncthreads();
+  for (uint32_t i = threadIdx.x; i < SetBits::kBlockWords; i += blockDim.x) {
+    words[i] = set.selected(first_word + i);
+    word_starts[i] = atomicAdd(&block_count, __popcll(words[i]));
+  }
+  __syncthreads();
+  if (block_count == 0) return;
+  if (threadIdx.x == 0) block_start = atomicAdd(set.listed, block_count);
+  __syncthreads();
+
+  for (uint32_t bit = threadIdx.x; bit < 64 * SetBits::kBlockWords; bit += blockDim.x) {
+    if (!test_bit(words.data(), bit)) continue;
+    const uint32_t entry =
+        block_start + word_starts[bit / 64] + count_below(words[bit / 64], bit % 64);
+    set.buckets[entry] = 0;
+    set.bases[entry] = rank_within(set.terms.with_bases, 64 * first_word + bit);
+  }
+}
 
 }  // namespace
 
 EntryLister::EntryLister(Arena& arena, const MsmPlan& plan)
-    : buckets_{arena.take<uint32_t>(plan.entries()), arena.take<uint32_t>(plan.entries())},
-      bases_{arena.take<uint32_t>(plan.entries()), arena.take<uint32_t>(plan.entries())},
+    : buckets_{arena.take<uint32_t>(plan.list_capacity()),
+               arena.take<uint32_t>(plan.list_capacity())},
+      bases_{arena.take<uint32_t>(plan.list_capacity()),
+             arena.take<uint32_t>(plan.list_capacity())},
       sort_scratch_(arena.take<uint8_t>(plan.sort_scratch_size())) {}
 
-Entries EntryLister::list_digits(const Stream& stream, const MsmTerms& terms,
-                                 const Windows& windows, unsigned first_window,
-                                 unsigned end_window) const {
-  const uint32_t points = terms.scalars.size;
-  launch(stream, points,
+Entries EntryLister::list_digits(const Stream& stream, const MsmTerms& terms, IndexRange term_range,
+                                 const Windows& windows, IndexRange window_range) const {
+  launch(stream, term_range.count,
          ListDigits{reinterpret_cast<const uint32_t*>(terms.scalars.data), terms.positions.data,
-                    points, windows, first_window, end_window, buckets_[0].data, bases_[0].data});
+                    term_range, windows, window_range, buckets_[0].data, bases_[0].data});
 
+  const uint32_t bucket_count =
+      windows.first_bucket(window_range.end()) - windows.first_bucket(window_range.first);
   // Enough bits to tell kNoBucket from the last bucket.
-  const uint32_t rows = windows.first_row(end_window) - windows.first_row(first_window);
-  const auto sorted_bits = static_cast<int>(std::bit_width(rows << windows.log_row_size()));
-  const uint32_t count = points * (end_window - first_window);
+  const auto sorted_bits = static_cast<int>(std::bit_width(bucket_count));
+  const uint32_t count = term_range.count * window_range.count;
   cub::DoubleBuffer<uint32_t> buckets(buckets_[0].data, buckets_[1].data);
   cub::DoubleBuffer<uint32_t> bases(bases_[0].data, bases_[1].data);
   size_t scratch_size = sort_scratch_.size;
   check(cub::DeviceRadixSort::SortPairs(sort_scratch_.data, scratch_size, buckets, bases, count, 0,
                                         sorted_bits, stream.handle()),
         "sort");
-  return {buckets.Current(), bases.Current(), count};
+  return {buckets.Current(),
+          bases.Current(),
+          count,
+          bucket_count,
+          {buckets.Alternate(), bases.Alternate()}};
 }
 
-Entries EntryLister::list_set_bits(const Stream& stream, DeviceSpan<uint64_t> bits,
-                                   const DeviceIndexSet& with_bases, size_t first_word,
-                                   size_t word_count) const {
-  const uint32_t most = 64 * word_count;
+Entries EntryLister::list_set_bits(const Stream& stream, const BitTerms& terms,
+                                   IndexRange base_range) const {
   const DeviceSpan<uint32_t> listed = buckets_[1].subspan(0, 1);
   stream.fill(listed.bytes(), 0);
-  stream.fill(buckets_[0].subspan(0, most).bytes(), 0xff);
-  launch(stream, (word_count + ListSetBits::kWordsPerThread - 1) / ListSetBits::kWordsPerThread,
-         ListSetBits{bits.data, with_bases, static_cast<uint32_t>(first_word),
-                     static_cast<uint32_t>(first_word + word_count), listed.data, buckets_[0].data,
-                     bases_[0].data});
-  return {buckets_[0].data, bases_[0].data, most};
+  stream.fill(buckets_[0].subspan(0, base_range.count).bytes(), 0xff);
+  launch_blocks(stream, list_bases_under, divide_up(terms.bits.size, SetBits::kBlockWords),
+                SetBits::kBlockWords,
+                SetBits{terms, base_range, listed.data, buckets_[0].data, bases_[0].data});
+  return {
+      buckets_[0].data, bases_[0].data, base_range.count, 1, {buckets_[1].data, bases_[1].data}};
 }
 
 }  // namespace grotto::cuda

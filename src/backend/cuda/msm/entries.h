@@ -3,7 +3,8 @@
 
 #include "algebra/fr.h"
 #include "backend/cuda/device_index_set.h"
-#include "backend/cuda/msm/plan.h"
+#include "backend/plan/index_range.h"
+#include "backend/plan/msm_plan.h"
 
 namespace grotto::cuda {
 
@@ -11,8 +12,14 @@ namespace grotto::cuda {
 struct MsmTerms {
   static constexpr uint32_t kNoBase = 0xffffffff;
 
-  DeviceSpan<Fr> scalars;  // Canonical integers, not in Montgomery form.
-  DeviceSpan<uint32_t> positions;
+  DeviceSpan<Fr> scalars;          // Canonical integers, not in Montgomery form.
+  DeviceSpan<uint32_t> positions;  // If empty, scalar i goes with base i.
+};
+
+// Terms whose scalars are 0 or 1. The members of `with_bases` have the bases, in order.
+struct BitTerms {
+  DeviceSpan<uint64_t> bits;
+  DeviceIndexSet with_bases;
 };
 
 // Additions to make, with each bucket's together and the void ones last.
@@ -23,6 +30,8 @@ struct Entries {
   const uint32_t* buckets;
   const uint32_t* bases;  // Positions, with kNegateFlag.
   uint32_t count;
+  uint32_t bucket_count;
+  std::array<uint32_t*, 2> spare;  // Arrays of MsmPlan::list_capacity, free while this list lasts.
 };
 
 // Each list lasts until the next is made.
@@ -30,14 +39,12 @@ class EntryLister {
  public:
   EntryLister(Arena& arena, const MsmPlan& plan);
 
-  // For the digits of windows `first_window` up to `end_window`, whose buckets count from 0.
-  Entries list_digits(const Stream& stream, const MsmTerms& terms, const Windows& windows,
-                      unsigned first_window, unsigned end_window) const;
+  // For the digits of some terms in some windows, whose buckets count from 0.
+  Entries list_digits(const Stream& stream, const MsmTerms& terms, IndexRange term_range,
+                      const Windows& windows, IndexRange window_range) const;
 
-  // Sends to bucket 0 the base of each member of `with_bases` whose bit is set, within some words.
-  Entries list_set_bits(const Stream& stream, DeviceSpan<uint64_t> bits,
-                        const DeviceIndexSet& with_bases, size_t first_word,
-                        size_t word_count) const;
+  // Sends to bucket 0 each of some bases whose bit is set.
+  Entries list_set_bits(const Stream& stream, const BitTerms& terms, IndexRange base_range) const;
 
  private:
   std::array<DeviceSpan<uint32_t>, 2> buckets_;

@@ -1,5 +1,5 @@
-// Pippenger's bucket method, and plain sums of the bases under set bits. Both only queue work, in
-// the scratch memory they are given, and leave a few sums that the host combines.
+// Pippenger's bucket method, over bases that may come a chunk at a time. It only queues work, in
+// the memory it is given, and leaves a few sums that the host combines.
 #pragma once
 
 #include "algebra/curve.h"
@@ -22,38 +22,43 @@ struct Xyzz {
   }
 };
 
+// Some of an MSM's bases, and the scalars that go with them.
+template <class Group>
+struct MsmChunk {
+  DeviceSpan<Affine<Group>> bases;
+  MsmTerms terms;
+  BitTerms bit_terms;
+};
+
+// The memory that an MSM keeps from its first chunk to its last.
+template <class Group>
+using Buckets = DeviceSpan<Xyzz<Group>>;
+
+// A pair of sums for each row of buckets, then the sum of the bases under bits.
+template <class Group>
+using FoldedBuckets = std::array<Xyzz<Group>, 2 * MsmPlan::kMostRows + 1>;
+
 template <class Group>
 class Msm {
  public:
-  static constexpr size_t kMostSums = size_t{2} * MsmPlan::kMostRows;
+  explicit Msm(const MsmPlan& plan) : plan_(plan) {}
 
-  Msm(size_t term_count, size_t scratch_limit)
-      : plan_(MsmPlan::choose(term_count, sizeof(Xyzz<Group>), scratch_limit)) {}
+  Buckets<Group> take_buckets(Arena& arena) const {
+    return arena.take<Xyzz<Group>>(plan_.bucket_count());
+  }
+  DeviceSpan<uint8_t> take_scratch(Arena& arena) const {
+    return arena.take<uint8_t>(plan_.scratch_size());
+  }
 
-  size_t scratch_size() const { return plan_.scratch_size(sizeof(Xyzz<Group>)); }
+  // The buckets start as zeros.
+  void add(const Lanes& lanes, const MsmChunk<Group>& chunk, Buckets<Group> buckets,
+           DeviceSpan<uint8_t> scratch) const;
 
-  void run(const Stream& stream, const MsmTerms& terms, DeviceSpan<Affine<Group>> bases,
-           DeviceSpan<uint8_t> scratch, DeviceSpan<Xyzz<Group>> sums) const;
+  // Uses up the buckets. `result` must be in pinned memory.
+  void fold(const Stream& stream, Buckets<Group> buckets, FoldedBuckets<Group>& result) const;
 
-  // Σ scalar · base, from the sums that `run` left.
-  Point<Group> combine(std::span<const Xyzz<Group>> sums) const;
-
- private:
-  MsmPlan plan_;
-};
-
-template <class Group>
-class MaskedSum {
- public:
-  MaskedSum(size_t word_count, size_t scratch_limit)
-      : plan_(MsmPlan::choose_for_sum(64 * word_count, sizeof(Xyzz<Group>), scratch_limit)) {}
-
-  size_t scratch_size() const { return plan_.scratch_size(sizeof(Xyzz<Group>)); }
-
-  // Adds up the bases of those members of `with_bases` whose bit is set.
-  void run(const Stream& stream, DeviceSpan<uint64_t> bits, const DeviceIndexSet& with_bases,
-           DeviceSpan<Affine<Group>> bases, DeviceSpan<uint8_t> scratch,
-           DeviceSpan<Xyzz<Group>> sum) const;
+  // Σ scalar · base, over all the chunks.
+  Point<Group> combine(const FoldedBuckets<Group>& sums) const;
 
  private:
   MsmPlan plan_;

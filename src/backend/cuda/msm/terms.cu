@@ -7,15 +7,6 @@
 namespace grotto::cuda {
 namespace {
 
-struct ListQuotientPosition {
-  uint32_t* positions;
-  unsigned log_size;
-
-  GROTTO_INLINE void operator()(uint32_t i) const {
-    positions[i] = i + 1 == 1U << log_size ? MsmTerms::kNoBase : __brev(i) >> (32 - log_size);
-  }
-};
-
 struct ListFieldPosition {
   DeviceIndexSet fields;
   DeviceIndexSet with_bases;
@@ -23,8 +14,8 @@ struct ListFieldPosition {
 
   GROTTO_INLINE void operator()(uint32_t variable) const {
     if (!contains(fields, variable)) return;
-    positions[rank(fields, variable)] =
-        contains(with_bases, variable) ? rank(with_bases, variable) : MsmTerms::kNoBase;
+    positions[rank_within(fields, variable)] =
+        contains(with_bases, variable) ? rank_within(with_bases, variable) : MsmTerms::kNoBase;
   }
 };
 
@@ -35,12 +26,6 @@ struct ConvertToInteger {
 };
 
 }  // namespace
-
-void list_quotient_positions(const Stream& stream, DeviceSpan<uint32_t> positions) {
-  launch(stream, positions.size,
-         ListQuotientPosition{positions.data,
-                              static_cast<unsigned>(std::countr_zero(positions.size))});
-}
 
 void list_field_positions(const Stream& stream, const DeviceIndexSet& fields,
                           const DeviceIndexSet& with_bases, DeviceSpan<uint32_t> positions) {

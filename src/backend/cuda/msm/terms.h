@@ -5,10 +5,7 @@
 
 namespace grotto::cuda {
 
-// For all 2^k coefficients of a quotient in bit-reversed order. The top one has no base.
-void list_quotient_positions(const Stream& stream, DeviceSpan<uint32_t> positions);
-
-// For each member of `fields`, its rank in `with_bases`.
+// For each member of `fields`, its rank in `with_bases`. Both may be some words of larger sets.
 void list_field_positions(const Stream& stream, const DeviceIndexSet& fields,
                           const DeviceIndexSet& with_bases, DeviceSpan<uint32_t> positions);
 

@@ -13,6 +13,7 @@ template <class T>
 struct DoubleBuffer {
   DoubleBuffer(T* first, T* second) : current(first), other(second) {}
   T* Current() const { return current; }
+  T* Alternate() const { return other; }
 
   T* current;
   T* other;

@@ -1,0 +1,82 @@
+#include "backend/plan/chunks.h"
+
+namespace grotto::cuda {
+namespace {
+
+uint32_t rank_of_word(const IndexSet& set, size_t word) {
+  return word < set.word_ranks().size() ? set.word_ranks()[word] : set.count();
+}
+
+// So that the last chunk is not much smaller than the rest.
+size_t evened(size_t count, size_t most) {
+  return divide_up(count, divide_up(std::max<size_t>(count, 1), most));
+}
+
+IndexRange hull(const IndexRange& x, const IndexRange& y) {
+  if (x.count == 0 || y.count == 0) return x.count == 0 ? y : x;
+  return IndexRange::between(std::min(x.first, y.first), std::max(x.end(), y.end()));
+}
+
+IndexRange fields_read_by(const Circuit& circuit, const Placement& placement) {
+  const Block& block = circuit.blocks[placement.block];
+  const auto rank = [&](uint32_t variable) {
+    return variable < circuit.variable_count() ? circuit.fields.rank(variable)
+                                               : circuit.fields.count();
+  };
+  IndexRange read = IndexRange::between(
+      std::max(rank(placement.first_variable), circuit.input_count),
+      std::max(rank(placement.first_variable + block.variable_count()), circuit.input_count));
+  for (const uint32_t variable :
+       std::span(circuit.ports).subspan(placement.first_port, block.port_count)) {
+    if (variable >= circuit.input_count && circuit.fields.contains(variable))
+      read = hull(read, {rank(variable), 1});
+  }
+  return read;
+}
+
+}  // namespace
+
+std::vector<Chunk> cut_quotient_bases(const Circuit& circuit, size_t most_bases) {
+  // The top coefficient is zero, and has no base.
+  const size_t count = circuit.domain().size() - 1;
+  std::vector<Chunk> chunks;
+  for (const IndexRange range : ranges_of(count, evened(count, most_bases)))
+    chunks.push_back({.bases = range, .fields = range});
+  return chunks;
+}
+
+std::vector<Chunk> cut_witness_bases(const Circuit& circuit, const IndexSet& with_bases,
+                                     size_t most_bases) {
+  const size_t word_count = with_bases.words().size();
+  const size_t length = std::min(most_bases, evened(with_bases.count(), most_bases) + 64);
+  std::vector<Chunk> chunks;
+  for (size_t first = 0, end = 0; first < word_count; first = end) {
+    const uint32_t first_base = rank_of_word(with_bases, first);
+    while (end < word_count && rank_of_word(with_bases, end + 1) - first_base <= length) ++end;
+    chunks.push_back({IndexRange::between(first_base, rank_of_word(with_bases, end)),
+                      IndexRange::between(rank_of_word(circuit.fields, first),
+                                          rank_of_word(circuit.fields, end)),
+                      IndexRange::between(first, end)});
+  }
+  return chunks;
+}
+
+std::vector<RowWindow> cut_rows(const Circuit& circuit, size_t most_fields) {
+  const IndexRange all_fields = IndexRange::between(circuit.input_count, circuit.fields.count());
+  if (all_fields.count <= most_fields)
+    return {{IndexRange::between(0, circuit.domain().size()), all_fields}};
+
+  std::vector<RowWindow> windows(1);
+  for (const Placement& placement : circuit.placements) {
+    const IndexRange read = fields_read_by(circuit, placement);
+    if (hull(windows.back().fields, read).count >
+        std::max<size_t>(most_fields, windows.back().fields.count))
+      windows.push_back({.rows = {placement.first_row, 0}});
+    windows.back().rows.count += circuit.blocks[placement.block].row_count();
+    windows.back().fields = hull(windows.back().fields, read);
+  }
+  windows.back().rows = IndexRange::between(windows.back().rows.first, circuit.domain().size());
+  return windows;
+}
+
+}  // namespace grotto::cuda

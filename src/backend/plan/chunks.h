@@ -1,0 +1,34 @@
+// Cutting a key and a witness into pieces that fit on a card.
+#pragma once
+
+#include <vector>
+
+#include "backend/plan/index_range.h"
+#include "r1cs/circuit.h"
+
+namespace grotto::cuda {
+
+// Some consecutive bases of a section, and where their scalars are.
+struct Chunk {
+  IndexRange bases;
+  IndexRange fields;  // In the witness's field values, or in the quotient.
+  IndexRange words;   // In the witness's bits.
+};
+
+// The chunks of the H section, and of a section with a base for each member of `with_bases`. Each
+// has at most `most_bases`, which must be 64 or more.
+std::vector<Chunk> cut_quotient_bases(const Circuit& circuit, size_t most_bases);
+std::vector<Chunk> cut_witness_bases(const Circuit& circuit, const IndexSet& with_bases,
+                                     size_t most_bases);
+
+// Some consecutive rows, and the field values that they read besides the public inputs.
+struct RowWindow {
+  IndexRange rows;
+  IndexRange fields;
+};
+
+// Windows over the whole domain, of at most `most_fields` values unless one block alone reads more.
+// Each sector of a PoSt reads only its own values, so its windows are ranges of sectors.
+std::vector<RowWindow> cut_rows(const Circuit& circuit, size_t most_fields);
+
+}  // namespace grotto::cuda

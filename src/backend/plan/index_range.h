@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace grotto::cuda {
+
+struct IndexRange {
+  uint32_t first = 0;
+  uint32_t count = 0;
+
+  static constexpr IndexRange between(size_t first, size_t end) {
+    return {static_cast<uint32_t>(first), static_cast<uint32_t>(end - first)};
+  }
+
+  constexpr uint32_t end() const { return first + count; }
+  constexpr bool contains(const IndexRange& other) const {
+    return first <= other.first && other.end() <= end();
+  }
+};
+
+// The numbers below `count`, in ranges of `length`. The last may be shorter.
+inline std::vector<IndexRange> ranges_of(size_t count, size_t length) {
+  std::vector<IndexRange> ranges;
+  for (size_t first = 0; first < count; first += length)
+    ranges.push_back(IndexRange::between(first, std::min(count, first + length)));
+  return ranges;
+}
+
+}  // namespace grotto::cuda
