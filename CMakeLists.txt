@@ -20,6 +20,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-
 find_package(PkgConfig REQUIRED)
 include(cmake/Blst.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Protobuf.cmake)
 find_package(fmt REQUIRED)
 find_package(OpenSSL 3 REQUIRED)

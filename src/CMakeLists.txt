@@ -34,6 +34,8 @@ grotto_add_protos(grotto_api api/health.proto api/proving.proto api/timeline.pro
 
 grotto_layer(server USES grotto_engine grotto_api spdlog::spdlog PkgConfig::SERVER_LIBRARIES)
 target_link_libraries(grotto_server PRIVATE grpc++_reflection)
+set_target_properties(grotto_server PROPERTIES UNITY_BUILD_BATCH_SIZE 0)  # Its headers are the slowest.
+grotto_embed_web_files(grotto_server)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX main.cpp)

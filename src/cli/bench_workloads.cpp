@@ -63,6 +63,8 @@ struct Sweep {
       Config config = daemon_options.config();
       config.listen = "127.0.0.1:0";
       config.status_listen.clear();
+      config.allow = {};
+      config.tls = {};
       config.log_level = "error";
       config.engine.witness_workers = workers;
       const Daemon daemon(config);

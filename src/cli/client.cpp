@@ -7,6 +7,7 @@
 #include "api/timeline.grpc.pb.h"
 #include "base/error.h"
 #include "cli/commands.h"
+#include "server/credentials.h"
 
 namespace grotto::cli {
 namespace {
@@ -14,25 +15,48 @@ namespace {
 namespace api = cuzk::v1;
 using Proving = api::ProvingEngine::Stub;
 
+std::string target_of(const std::string& address) {
+  for (const std::string_view scheme : {"http://", "https://"}) {
+    if (address.starts_with(scheme))
+      return address.substr(scheme.size(), address.find('/', scheme.size()) - scheme.size());
+  }
+  return address.starts_with("unix://") ? "unix:" + address.substr(7) : address;
+}
+
+std::shared_ptr<grpc::ChannelCredentials> credentials_of(const Client& client) {
+  const auto& [ca, cert, key, token_file] = client.tls;
+  if (!client.address.starts_with("https://")) {
+    if (ca || cert || key || token_file)
+      throw bad_input("--tls-ca, --tls-cert, --tls-key and --token-file need an https:// address");
+    return grpc::InsecureChannelCredentials();
+  }
+  if (cert.has_value() != key.has_value()) throw bad_input("--tls-cert and --tls-key go together");
+
+  grpc::SslCredentialsOptions options;
+  if (ca) options.pem_root_certs = read_certificates(*ca);
+  if (cert) options.pem_cert_chain = read_certificates(*cert);
+  if (key) options.pem_private_key = read_private_key(*key, options.pem_cert_chain);
+  if (!token_file) return grpc::SslCredentials(options);
+  return grpc::CompositeChannelCredentials(grpc::SslCredentials(options),
+                                           grpc::AccessTokenCredentials(read_token(*token_file)));
+}
+
 template <class Stub, class Request, class Response>
-Response call(const std::string& address,
+Response call(const Client& client,
               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
               const Request& request = {}) {
-  std::string target = address;
-  if (target.starts_with("http://")) target = target.substr(7, target.find('/', 7) - 7);
-  if (target.starts_with("unix://")) target = "unix:" + target.substr(7);
-
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageSize);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL,
                    1);  // A small call need not queue behind a large one.
-  Stub stub(grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments));
+  Stub stub(
+      grpc::CreateCustomChannel(target_of(client.address), credentials_of(client), arguments));
 
   grpc::ClientContext context;
   Response response;
   const grpc::Status status = (stub.*method)(&context, request, &response);
-  if (!status.ok()) throw Error(Cause::system, "{}: {}", address, status.error_message());
+  if (!status.ok()) throw Error(Cause::system, "{}: {}", client.address, status.error_message());
   return response;
 }
 
@@ -41,12 +65,18 @@ Response call(const std::string& address,
 SharedClient add_client(Command command) {
   auto client = std::make_shared<Client>();
   command.option("-a,--addr", client->address, "The daemon's address [" + client->address + "]");
+  command.option("--tls-ca", client->tls.ca,
+                 "For https://, the authority that vouches for the daemon");
+  command.option("--tls-cert", client->tls.cert, "For https://, this client's certificate");
+  command.option("--tls-key", client->tls.key, "For https://, that certificate's private key");
+  command.option("--token-file", client->tls.token_file,
+                 "For https://, a file with the daemon's token");
   return client;
 }
 
 api::AwaitProofResponse Client::prove(const api::ProveRequest& request) const {
   try {
-    return call(address, &Proving::Prove, request).result();
+    return call(*this, &Proving::Prove, request).result();
   } catch (const Error& error) {
     api::AwaitProofResponse failure;
     failure.set_job_id(request.submit().request_id());
@@ -56,20 +86,16 @@ api::AwaitProofResponse Client::prove(const api::ProveRequest& request) const {
   }
 }
 
-api::GetStatusResponse Client::status() const { return call(address, &Proving::GetStatus); }
+api::GetStatusResponse Client::status() const { return call(*this, &Proving::GetStatus); }
 
-std::string Client::metrics() const {
-  return call(address, &Proving::GetMetrics).prometheus_text();
-}
+std::string Client::metrics() const { return call(*this, &Proving::GetMetrics).prometheus_text(); }
 
 api::PreloadSrsResponse Client::preload(const std::string& circuit_id) const {
   api::PreloadSrsRequest request;
   request.set_circuit_id(circuit_id);
-  return call(address, &Proving::PreloadSRS, request);
+  return call(*this, &Proving::PreloadSRS, request);
 }
 
-v1::Timeline Client::timeline() const {
-  return call(address, &v1::Introspection::Stub::GetTimeline);
-}
+v1::Timeline Client::timeline() const { return call(*this, &v1::Introspection::Stub::GetTimeline); }
 
 }  // namespace grotto::cli

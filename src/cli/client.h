@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "api/proving.pb.h"
 #include "api/timeline.pb.h"
@@ -10,8 +11,16 @@ namespace grotto::cli {
 // Calls a daemon. A call that fails as a call throws, except `prove`, which reports it as FAILED.
 class Client {
  public:
-  // As cuzk-bench takes it: http://HOST:PORT, HOST:PORT or unix://PATH.
+  // As cuzk-bench takes it: http://HOST:PORT, HOST:PORT or unix://PATH. Or https://HOST:PORT.
   std::string address = "http://127.0.0.1:9820";
+
+  // Files for an https:// address. They are read for each call.
+  struct Tls {
+    std::optional<std::string> ca;  // By default, the system's authorities.
+    std::optional<std::string> cert;
+    std::optional<std::string> key;
+    std::optional<std::string> token_file;
+  } tls;
 
   cuzk::v1::AwaitProofResponse prove(const cuzk::v1::ProveRequest& request) const;
   cuzk::v1::GetStatusResponse status() const;

@@ -17,7 +17,7 @@ void declare_serve(Command command, bool as_cuzk);
 class Client;
 using SharedClient = std::shared_ptr<Client>;
 
-// Declares --addr on `command`, for it and its subcommands.
+// Declares --addr and the TLS flags on `command`, for it and its subcommands.
 SharedClient add_client(Command command);
 
 void declare_status(Command command, const SharedClient& client);

@@ -40,6 +40,7 @@ class Serve {
   void run() const {
     const StopSignals signals;
     const Config config = configure();
+    if (config.log_format == LogFormat::json) Log::make_libraries_write_json();
     Daemon daemon(config);
     daemon.log().info(fmt::format("{} ready, serving on {}", as_cuzk_ ? "cuzk-daemon" : "grotto",
                                   daemon.address()));

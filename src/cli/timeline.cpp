@@ -4,6 +4,8 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/timeline_analysis.h"
+#include "server/page_json.h"
+#include "server/pages.h"
 
 namespace grotto::cli {
 namespace {
@@ -74,22 +76,27 @@ void print_summary(const Report& summary, size_t device) {
   }
 }
 
+void save_text(const std::string& path, std::string_view text) {
+  in_context(path, [&] { write_file(path, as_bytes(text)); });
+}
+
 struct ShowTimeline {
   SharedClient client;
   std::optional<std::string> trace_path;
+  std::optional<std::string> page_path;
   bool json = false;
 
   void declare(Command command) {
     client = add_client(command);
     command.option("-o,--trace", trace_path, "Also write a trace that Perfetto opens");
+    command.option("--html", page_path, "Also write the waterfall, as one page for a browser");
     command.flag("--json", json, "Print the figures as JSON");
   }
 
   void run() const {
     const v1::Timeline timeline = client->timeline();
-    if (trace_path)
-      in_context(*trace_path,
-                 [&] { write_file(*trace_path, as_bytes(trace_of(timeline).dump())); });
+    if (trace_path) save_text(*trace_path, trace_of(timeline).dump(-1, ' ', /*ensure_ascii=*/true));
+    if (page_path) save_text(*page_path, timeline_page(waterfall_json(timeline)));
 
     Report summaries = Report::array();
     for (int device = 0; device < timeline.devices_size(); ++device) {

@@ -44,6 +44,28 @@ void set_unless_zero(size_t& setting, size_t value) {
   if (value != 0) setting = value;
 }
 
+std::string path_of(const Node& node) {
+  if (text(node).empty()) throw bad_input("it must name a file");
+  return text(node);
+}
+
+AllowList allow_list(const Node& node) {
+  AllowList allowed;
+  for (const Node& network : list(node)) allowed.add(text(network));
+  if (allowed.empty()) throw bad_input("it must name at least one address, or be left out");
+  return allowed;
+}
+
+// cuzk never read this key, so its files may hold any word here.
+void set_log_format(Config& config, const Node& node) {
+  if (text(node) == "json") {
+    config.log_format = LogFormat::json;
+  } else if (text(node) != "text") {
+    config.warnings.push_back(fmt::format(
+        "logging.format: {} is not text or json, so the log is text", quote(text(node))));
+  }
+}
+
 using Setter = void (*)(Config&, const Node&);
 
 const std::map<std::string_view, Setter> kHonoured{
@@ -53,10 +75,17 @@ const std::map<std::string_view, Setter> kHonoured{
        c.status_listen = text(n);
        if (!c.status_listen.empty()) parse_host_and_port(c.status_listen);
      }},
+    {"daemon.allow", [](Config& c, const Node& n) { c.allow = allow_list(n); }},
+    {"daemon.status_allow", [](Config& c, const Node& n) { c.status_allow = allow_list(n); }},
     {"daemon.shutdown_grace",
      [](Config& c, const Node& n) { c.shutdown_grace = parse_duration(quantity(n)); }},
     {"daemon.result_ttl",
      [](Config& c, const Node& n) { c.result_ttl = parse_duration(quantity(n)); }},
+    {"tls.listen", [](Config& c, const Node& n) { parse_host_and_port(c.tls.listen = text(n)); }},
+    {"tls.cert", [](Config& c, const Node& n) { c.tls.cert = path_of(n); }},
+    {"tls.key", [](Config& c, const Node& n) { c.tls.key = path_of(n); }},
+    {"tls.client_ca", [](Config& c, const Node& n) { c.tls.client_ca = path_of(n); }},
+    {"tls.token_file", [](Config& c, const Node& n) { c.tls.token_file = path_of(n); }},
     {"srs.param_cache", [](Config& c, const Node& n) { c.params_dir = text(n); }},
     {"srs.dev_params", [](Config& c, const Node& n) { c.dev_params = flag(n); }},
     {"srs.preload",
@@ -96,6 +125,7 @@ const std::map<std::string_view, Setter> kHonoured{
     {"pipeline.max_gpu_queue_depth",
      [](Config& c, const Node& n) { set_unless_zero(c.engine.lookahead, number(n)); }},
     {"logging.level", [](Config& c, const Node& n) { c.log_level = parse_log_level(text(n)); }},
+    {"logging.format", set_log_format},
     {"logging.timeline", [](Config& c, const Node& n) { c.log_timeline = flag(n); }},
 };
 
@@ -106,7 +136,6 @@ struct Unneeded {
 
 void is_flag(const Node& node) { flag(node); }
 void is_number(const Node& node) { number(node); }
-void is_text(const Node& node) { text(node); }
 void is_size(const Node& node) { parse_size(quantity(node)); }
 void is_duration(const Node& node) { parse_duration(quantity(node)); }
 
@@ -127,7 +156,6 @@ const std::map<std::string_view, Unneeded> kUnneeded{
      {is_number, "pipeline.max_gpu_queue_depth sets how far witnesses run ahead"}},
     {"pipeline.synthesis_concurrency", {is_number, "the witness workers decode requests too"}},
     {"pipeline.slot_size", {is_number, "the unit of work is always one partition"}},
-    {"logging.format", {is_text, "logs are plain text"}},
 };
 
 void apply_key(Config& config, const std::string& key, const Node& node) {
@@ -146,6 +174,24 @@ void apply_key(Config& config, const std::string& key, const Node& node) {
   }
 }
 
+// Half a section must not pass for protection.
+void check_tls(const TlsConfig& tls) {
+  const bool knows_callers = !tls.client_ca.empty() || !tls.token_file.empty();
+  if (tls.listen.empty()) {
+    if (knows_callers || !tls.cert.empty() || !tls.key.empty())
+      throw bad_input("tls.listen: it must be set, since the other tls keys guard only that port");
+  } else if (tls.cert.empty() || tls.key.empty()) {
+    throw bad_input("tls.listen: it needs tls.cert and tls.key");
+  } else if (!knows_callers) {
+    throw bad_input("tls.listen: it needs tls.client_ca or tls.token_file, or anyone could call");
+  }
+}
+
+bool is_wide(const std::string& address) {
+  return !address.empty() && parse_socket_path(address).empty() &&
+         !is_loopback(parse_host_and_port(address).host);
+}
+
 }  // namespace
 
 Config Config::of_cuzk() {
@@ -161,8 +207,24 @@ Config Config::read(const std::filesystem::path& path) {
     } catch (const toml::parse_error& error) {
       throw bad_input("line {}: {}", error.source().begin.line, error.description());
     }
+    check_tls(config.tls);
     return config;
   });
+}
+
+std::vector<std::string> Config::exposures() const {
+  std::vector<std::string> found;
+  if (is_wide(listen) && allow.admits_anyone()) {
+    found.push_back(fmt::format(
+        "anyone who can reach {} can submit and cancel jobs: name Curio's machines in daemon.allow",
+        listen));
+  }
+  if (is_wide(status_listen) && (status_allow.empty() ? allow : status_allow).admits_anyone()) {
+    found.push_back(fmt::format(
+        "anyone who can reach {} can read the status pages: name who may in daemon.status_allow",
+        status_listen));
+  }
+  return found;
 }
 
 uint64_t Config::host_budget() const {

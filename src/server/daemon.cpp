@@ -32,12 +32,13 @@ void report_keys(const KeyDirectory& keys, const Log& log) {
 }  // namespace
 
 Daemon::Daemon(const Config& config) : grace_(config.shutdown_grace), state_(config) {
-  grpc_.emplace(config.listen, state_);
+  grpc_.emplace(config, state_);
+  if (!grpc_->tls_address().empty())
+    log().info(fmt::format("TLS clients are served on {}", grpc_->tls_address()));
   if (!config.status_listen.empty()) {
     // Proofs matter more than reports on them, so this failure does not stop the daemon.
     try {
-      log().info(fmt::format("status pages are on port {}",
-                             http_.emplace(config.status_listen, state_).port()));
+      log().info(fmt::format("status pages are on port {}", http_.emplace(config, state_).port()));
     } catch (const Error& error) {
       log().warn(fmt::format("daemon.status_listen: {}", error.what()));
     }
@@ -62,6 +63,7 @@ bool Daemon::stop() {
 void Daemon::report_setup(const Config& config) const {
   for (const std::string& note : config.notes) log().info(note);
   for (const std::string& warning : config.warnings) log().warn(warning);
+  for (const std::string& exposure : config.exposures()) log().warn(exposure);
   for (const DeviceInfo& device : state_.engine.devices()) {
     if (device.total_bytes != 0) {
       log().info(fmt::format("GPU {}: {}, {} free", device.ordinal, device.name,

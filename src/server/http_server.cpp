@@ -3,6 +3,8 @@
 #include <httplib.h>
 
 #include "server/config_values.h"
+#include "server/page_json.h"
+#include "server/pages.h"
 #include "server/status_json.h"
 
 namespace grotto {
@@ -21,11 +23,52 @@ int bind_to(httplib::Server& server, const std::string& address) {
   return chosen;
 }
 
+void guard(httplib::Server& server, const Config& config, Denials& denials) {
+  const bool has_own_list = !config.status_allow.empty();
+  server.set_pre_routing_handler([&denials,
+                                  allow = has_own_list ? config.status_allow : config.allow,
+                                  key = has_own_list ? "daemon.status_allow" : "daemon.allow"](
+                                     const httplib::Request& request, httplib::Response& response) {
+    if (denials.check(allow, key, request.remote_addr))
+      return httplib::Server::HandlerResponse::Unhandled;
+    response.status = 403;
+    response.set_content(fmt::format("{} is not in {}\n", request.remote_addr, key), "text/plain");
+    return httplib::Server::HandlerResponse::Handled;
+  });
+}
+
+void add_dashboard(httplib::Server& server, const ProverState& state) {
+  for (const WebFile& file : web_files()) {
+    if (file.name.starts_with("timeline.")) continue;
+    server.Get(file.name == "dashboard.html" ? "/" : fmt::format("/{}", file.name),
+               [file](const httplib::Request& /*request*/, httplib::Response& response) {
+                 response.set_header("Content-Security-Policy",
+                                     "default-src 'self'; img-src data:");
+                 response.set_content(std::string(file.text), file.content_type());
+               });
+  }
+  server.Get("/dashboard.json", [&](const httplib::Request& request, httplib::Response& response) {
+    try {
+      const std::string window =
+          request.has_param("window") ? request.get_param_value("window") : "5m";
+      // Without the charset, the library would spend seconds on Brotli's highest level.
+      response.set_content(dashboard_json(state, parse_duration(window)),
+                           "application/json; charset=utf-8");
+    } catch (const Error& error) {
+      response.status = error.cause() == Cause::bad_input ? 400 : 500;
+      response.set_content(fmt::format("{}\n", error.what()), "text/plain");
+    }
+  });
+}
+
 }  // namespace
 
-HttpServer::HttpServer(const std::string& address, const ProverState& state)
-    : server_(std::make_unique<httplib::Server>()), port_(bind_to(*server_, address)) {
+HttpServer::HttpServer(const Config& config, ProverState& state)
+    : server_(std::make_unique<httplib::Server>()), port_(bind_to(*server_, config.status_listen)) {
   using httplib::Response;
+  server_->set_default_headers({{"X-Content-Type-Options", "nosniff"}});
+  guard(*server_, config, state.denials);
+  add_dashboard(*server_, state);
   server_->set_payload_max_length(kKiB);
   server_->set_keep_alive_max_count(1);  // An idle connection would hold up shutting down.
   server_->Get("/status", [&](const httplib::Request& /*request*/, Response& response) {

@@ -10,10 +10,10 @@ class Server;
 
 namespace grotto {
 
-// Serves /status, /metrics and /healthz from construction to destruction.
+// Serves the dashboard, /status, /metrics and /healthz from construction to destruction.
 class HttpServer {
  public:
-  HttpServer(const std::string& address, const ProverState& state);
+  HttpServer(const Config& config, ProverState& state);
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
   ~HttpServer();

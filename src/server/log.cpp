@@ -1,7 +1,13 @@
 #include "server/log.h"
 
+#include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
+
+#include <nlohmann/json.hpp>
+
+#include "api/kind_labels.h"
 
 namespace grotto {
 namespace {
@@ -10,50 +16,120 @@ std::string name_of(const JobTag& job) {
   return fmt::format("{} job {} {}", kind_name(job.kind), job.id, quote(job.label));
 }
 
+nlohmann::json fields_of(const JobTag& job, std::string_view event,
+                         nlohmann::json fields = nlohmann::json::object()) {
+  fields["event"] = event;
+  fields["proof_kind"] = metric_label(job.kind);
+  fields["request_id"] = job.label;
+  if (job.id != 0) fields["job"] = job.id;
+  return fields;
+}
+
 }  // namespace
 
-Log::Log(const std::string& level, bool with_timeline)
+struct Log::Entry {
+  spdlog::level::level_enum level;
+  std::string message;
+  nlohmann::json fields;  // For JSON only, so the message must say it all.
+};
+
+Log::Log(const std::string& level, LogFormat format, bool with_timeline)
     : logger_(std::make_shared<spdlog::logger>("grotto",
                                                std::make_shared<spdlog::sinks::stderr_sink_mt>())),
+      format_(format),
       with_timeline_(with_timeline) {
-  logger_->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
+  logger_->set_pattern(format == LogFormat::json
+                           ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})"
+                           : "%Y-%m-%dT%H:%M:%S.%eZ %l %v",
+                       spdlog::pattern_time_type::utc);
   logger_->set_level(spdlog::level::from_str(level));
 }
 
-void Log::info(std::string_view message) const { logger_->info("{}", message); }
-void Log::warn(std::string_view message) const { logger_->warn("{}", message); }
+// Their hooks carry no context, so each message makes a log of its own.
+void Log::make_libraries_write_json() {
+  gpr_set_log_function([](gpr_log_func_args* entry) {
+    Log("warn", LogFormat::json, false).warn(fmt::format("gRPC: {}", entry->message));
+  });
+  google::protobuf::SetLogHandler([](google::protobuf::LogLevel /*level*/, const char* /*file*/,
+                                     int /*line*/, const std::string& message) {
+    Log("warn", LogFormat::json, false).warn("protobuf: " + message);
+  });
+}
+
+void Log::info(std::string_view message) const {
+  write({spdlog::level::info, std::string(message)});
+}
+
+void Log::warn(std::string_view message) const {
+  write({spdlog::level::warn, std::string(message)});
+}
 
 void Log::stage_ended(const StageRecord& record) {
-  logger_->log(record.span.stage == stage::kLoadKey ? spdlog::level::info : spdlog::level::debug,
-               "{}: {} took {:.3f} s", name_of(record.job), record.span.stage,
-               record.span.seconds());
   if (with_timeline_ && record.partition) write_timeline(record);
+  const auto level =
+      record.span.stage == stage::kLoadKey ? spdlog::level::info : spdlog::level::debug;
+  if (!logger_->should_log(level)) return;
+
+  nlohmann::json fields{{"stage", record.span.stage}, {"seconds", record.span.seconds()}};
+  if (record.partition) fields["partition"] = *record.partition;
+  if (record.device) fields["device"] = *record.device;
+  write({level,
+         fmt::format("{}: {} took {:.3f} s", name_of(record.job), record.span.stage,
+                     record.span.seconds()),
+         fields_of(record.job, "stage", fields)});
 }
 
 void Log::retried(const JobTag& job, size_t device, const Error& error) {
-  logger_->warn("{} will be tried again after a failure on device {}: {}", name_of(job), device,
-                error.what());
+  write({spdlog::level::warn,
+         fmt::format("{} will be tried again after a failure on device {}: {}", name_of(job),
+                     device, error.what()),
+         fields_of(job, "retried", {{"device", device}, {"error", error.what()}})});
 }
 
 void Log::job_ended(const JobTag& job, const Outcome& outcome) {
-  for (const std::string& warning : outcome.warnings)
-    logger_->warn("{}: {}", name_of(job), warning);
+  for (const std::string& warning : outcome.warnings) {
+    write({spdlog::level::warn, fmt::format("{}: {}", name_of(job), warning),
+           fields_of(job, "warning")});
+  }
   const double seconds = to_seconds(outcome.timings.total);
   if (outcome.error) {
-    logger_->error("{} failed after {:.2f} s: {}", name_of(job), seconds, outcome.error->what());
+    write(
+        {spdlog::level::err,
+         fmt::format("{} failed after {:.2f} s: {}", name_of(job), seconds, outcome.error->what()),
+         fields_of(job, "failed", {{"seconds", seconds}, {"error", outcome.error->what()}})});
   } else {
-    logger_->info("{} was {} after {:.2f} s", name_of(job),
-                  outcome.proof.empty() ? "cancelled" : "proved", seconds);
+    const std::string_view event = outcome.proof.empty() ? "cancelled" : "proved";
+    write({spdlog::level::info,
+           fmt::format("{} was {} after {:.2f} s", name_of(job), event, seconds),
+           fields_of(job, event, {{"seconds", seconds}})});
   }
+}
+
+void Log::refused(const JobTag& job, const Error& error) const {
+  write({spdlog::level::warn,
+         fmt::format("{} request {} was refused: {}", kind_name(job.kind), quote(job.label),
+                     error.what()),
+         fields_of(job, "refused", {{"error", error.what()}})});
+}
+
+void Log::write(const Entry& entry) const {
+  std::string text = entry.message;
+  if (format_ == LogFormat::json) {
+    nlohmann::json object = entry.fields;
+    object["message"] = entry.message;
+    // In ASCII, because Unicode has more ways to end a line or steer a terminal than JSON escapes.
+    text = object.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+    text = text.substr(1, text.size() - 2);  // The pattern has the braces.
+  }
+  logger_->log(entry.level, "{}", text);
 }
 
 // A stage is reported when it ends, so the lines carry true times but do not come in their order.
 void Log::write_timeline(const StageRecord& record) {
   // The format has no quoting, so an id must not be able to start a field or a line.
   std::string id = record.job.label;
-  std::ranges::replace_if(
-      id, [](unsigned char c) { return c == ',' || std::iscntrl(c) != 0; }, '_');
-  const auto write = [&](Clock::time_point when, std::string_view event,
+  std::ranges::replace_if(id, [](unsigned char c) { return c == ',' || c < ' ' || c > '~'; }, '_');
+  const auto print = [&](Clock::time_point when, std::string_view event,
                          const std::string& detail) {
     fmt::print(stderr, "TIMELINE,{},{},{},{}\n", to_milliseconds(when - start_), event, id, detail);
   };
@@ -62,14 +138,14 @@ void Log::write_timeline(const StageRecord& record) {
   const std::string partition = fmt::format("partition={}", record.partition.value_or(0));
   const std::string worker = fmt::format("worker={},{}", record.device.value_or(0), partition);
   if (stage == stage::kWitness) {
-    write(start, "SYNTH_START", partition);
-    write(end, "SYNTH_END", fmt::format("{},synth_ms={}", partition, to_milliseconds(end - start)));
-    write(end, "GPU_QUEUE", partition);
+    print(start, "SYNTH_START", partition);
+    print(end, "SYNTH_END", fmt::format("{},synth_ms={}", partition, to_milliseconds(end - start)));
+    print(end, "GPU_QUEUE", partition);
   } else if (stage == stage::kUpload) {
-    write(start, "GPU_PICKUP", worker);
+    print(start, "GPU_PICKUP", worker);
   } else if (stage == stage::kDevice) {
-    write(start, "GPU_START", worker);
-    write(end, "GPU_END", fmt::format("{},gpu_ms={}", worker, to_milliseconds(end - start)));
+    print(start, "GPU_START", worker);
+    print(end, "GPU_END", fmt::format("{},gpu_ms={}", worker, to_milliseconds(end - start)));
   }
 }
 

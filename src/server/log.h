@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/observer.h"
+#include "server/config.h"
 
 namespace spdlog {
 class logger;
@@ -14,7 +15,10 @@ namespace grotto {
 class Log final : public Observer {
  public:
   // `with_timeline` adds cuzk's TIMELINE lines.
-  Log(const std::string& level, bool with_timeline);
+  Log(const std::string& level, LogFormat format, bool with_timeline);
+
+  // gRPC and protobuf write to standard error too. This holds for the whole process.
+  static void make_libraries_write_json();
 
   void info(std::string_view message) const;
   void warn(std::string_view message) const;
@@ -22,11 +26,16 @@ class Log final : public Observer {
   void stage_ended(const StageRecord& record) override;
   void retried(const JobTag& job, size_t device, const Error& error) override;
   void job_ended(const JobTag& job, const Outcome& outcome) override;
+  void refused(const JobTag& job, const Error& error) const;
 
  private:
+  struct Entry;
+
+  void write(const Entry& entry) const;
   void write_timeline(const StageRecord& record);
 
   std::shared_ptr<spdlog::logger> logger_;
+  LogFormat format_;
   bool with_timeline_;
   Clock::time_point start_ = Clock::now();
 };

@@ -17,6 +17,10 @@ using prometheus::Labels;
 
 Labels labels_of(ProofKind kind) { return {{"proof_kind", metric_label(kind)}}; }
 
+Labels labels_of(Denial denial) {
+  return {{"reason", denial == Denial::address ? "address" : "token"}};
+}
+
 prometheus::Family<prometheus::Counter>& counter(prometheus::Registry& registry, const char* name,
                                                  const char* help) {
   return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
@@ -71,6 +75,8 @@ struct Metrics::Families {
       counter(registry, "grotto_jobs_cancelled_total", "Jobs cancelled or abandoned.");
   Counters& refused =
       counter(registry, "grotto_jobs_refused_total", "Requests that found the queue full.");
+  Counters& denied = counter(registry, "grotto_access_denied_total",
+                             "Callers turned away for their address or their token.");
   Counters& retries =
       counter(registry, "grotto_retries_total", "Failures on a device that were tried again.");
   Counters& busy = counter(registry, "grotto_device_busy_seconds_total",
@@ -98,7 +104,10 @@ Metrics::Metrics() : families_(std::make_unique<Families>()) {
          {&families_->completed, &families_->failed, &families_->cancelled, &families_->refused}) {
       family->Add(labels_of(kind));
     }
+    families_->durations.Add(labels_of(kind), prometheus::Summary::Quantiles{});
   }
+  for (const Denial denial : {Denial::address, Denial::token})
+    families_->denied.Add(labels_of(denial));
   families_->retries.Add({{"device", "0"}});
 }
 
@@ -140,6 +149,8 @@ void Metrics::job_ended(const JobTag& job, const Outcome& outcome) {
 }
 
 void Metrics::count_refusal(ProofKind kind) { families_->refused.Add(labels_of(kind)).Increment(); }
+
+void Metrics::count_denial(Denial denial) { families_->denied.Add(labels_of(denial)).Increment(); }
 
 Metrics::Totals Metrics::totals() const {
   Totals totals;

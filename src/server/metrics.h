@@ -7,6 +7,9 @@
 
 namespace grotto {
 
+// Why a caller was turned away.
+enum class Denial : uint8_t { address, token };
+
 // Counts what the engine does, and writes it out for Prometheus.
 class Metrics final : public Observer {
  public:
@@ -26,6 +29,7 @@ class Metrics final : public Observer {
   void retried(const JobTag& job, size_t device, const Error& error) override;
   void job_ended(const JobTag& job, const Outcome& outcome) override;
   void count_refusal(ProofKind kind);
+  void count_denial(Denial denial);
 
   Totals totals() const;
 

@@ -13,11 +13,11 @@ EngineSettings settings_of(const Config& config) {
 
 ProverState::ProverState(const Config& config)
     : settings(settings_of(config)),
-      log(config.log_level, config.log_timeline),
+      log(config.log_level, config.log_format, config.log_timeline),
       registry(config.result_ttl),
       engine(Catalog::filecoin(config.keys()),
              in_context("gpus.devices", [&] { return open_devices(config.devices); }), settings,
-             {&log, &metrics, &timeline}) {}
+             {&log, &metrics, &timeline, &history}) {}
 
 Snapshot ProverState::snapshot() const {
   return {engine.status(), engine.devices(), settings, Clock::now() - start, peak_memory.bytes()};

@@ -4,6 +4,8 @@
 #include "engine/engine.h"
 #include "engine/timeline.h"
 #include "server/config.h"
+#include "server/denials.h"
+#include "server/history.h"
 #include "server/job_registry.h"
 #include "server/log.h"
 #include "server/metrics.h"
@@ -21,7 +23,9 @@ struct ProverState {
   PeakMemory peak_memory;
   Log log;
   Metrics metrics;
+  Denials denials{log, metrics};
   Timeline timeline;
+  History history;
   JobRegistry registry;
   Engine engine;
 };

@@ -63,8 +63,9 @@ ProvingService::Submission ProvingService::submit(const api::SubmitProofRequest&
     return {id, ticket};
   } catch (const Error& error) {
     if (error.cause() == Cause::overloaded) state_.metrics.count_refusal(kind);
-    state_.log.warn(
-        fmt::format("{} request {} was refused: {}", kind_name(kind), quote(id), error.what()));
+    const JobTag job{.label = id, .kind = kind};
+    state_.log.refused(job, error);
+    state_.history.refused(job, error);
     throw;
   }
 }

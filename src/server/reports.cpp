@@ -58,20 +58,25 @@ cuzk::v1::GetStatusResponse status_message(const ProverState& state) {
   return message;
 }
 
+v1::StageSpan span_message(const StageRecord& record, Clock::time_point daemon_start) {
+  v1::StageSpan span;
+  span.set_job(record.job.id);
+  span.set_request_id(record.job.label);
+  span.set_proof_kind(status_label(record.job.kind));
+  span.set_stage(std::string(record.span.stage));
+  span.set_start(to_seconds(record.span.start - daemon_start));
+  span.set_end(to_seconds(record.span.end - daemon_start));
+  if (record.partition) span.set_partition(*record.partition);
+  if (record.device) span.set_device(*record.device);
+  span.set_is_device_work(record.is_device_work);
+  return span;
+}
+
 v1::Timeline timeline_message(const ProverState& state) {
   v1::Timeline message;
   for (const DeviceInfo& device : state.engine.devices()) message.add_devices(device.name);
-  for (const StageRecord& record : state.timeline.records()) {
-    v1::StageSpan& span = *message.add_spans();
-    span.set_job(record.job.id);
-    span.set_request_id(record.job.label);
-    span.set_stage(std::string(record.span.stage));
-    span.set_start(to_seconds(record.span.start - state.start));
-    span.set_end(to_seconds(record.span.end - state.start));
-    if (record.partition) span.set_partition(*record.partition);
-    if (record.device) span.set_device(*record.device);
-    span.set_is_device_work(record.is_device_work);
-  }
+  for (const StageRecord& record : state.timeline.records())
+    *message.add_spans() = span_message(record, state.start);
   message.set_now(seconds_since(state.start));
   message.set_peak_host_bytes(state.peak_memory.bytes());
   return message;

@@ -63,12 +63,12 @@ func TestEveryCuzkKeyIsAccepted(t *testing.T) {
 	log := d.log(t)
 	unneeded := []string{
 		"memory.eviction_min_idle", "memory.pinned_budget", "memory.working_memory_budget",
-		"gpus.gpu_threads", "synthesis.partition_workers", "logging.format",
+		"gpus.gpu_threads", "synthesis.partition_workers",
 		"scheduler.max_batch_size", "scheduler.max_batch_wait_ms", "scheduler.sort_by_type",
 		"pipeline.enabled", "pipeline.synthesis_lookahead", "pipeline.synthesis_concurrency", "pipeline.slot_size",
 	}
 	for _, key := range unneeded {
-		wantLines(t, log, `.* info `+key+` is not needed: .+`)
+		wantLines(t, log, `\{.*"level":"info","message":"`+key+` is not needed: .+"\}`)
 	}
 	wantEqual(t, "lines about unneeded keys", strings.Count(log, "is not needed"), len(unneeded))
 	wantEqual(t, "lines about unknown keys", strings.Count(log, "is unknown"), 0)

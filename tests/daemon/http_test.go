@@ -81,7 +81,7 @@ func TestStatusPages(t *testing.T) {
 	})
 
 	t.Run("another path", func(t *testing.T) {
-		response, _ := d.get(t, "/")
+		response, _ := d.get(t, "/nothing")
 		wantEqual(t, "code", response.StatusCode, http.StatusNotFound)
 	})
 

@@ -62,7 +62,7 @@ func start(t *testing.T, cmd *exec.Cmd) *daemon {
 		}
 	})
 
-	d.address = d.awaitLog(t, `ready, serving on (.+)\n`)[1]
+	d.address = d.awaitLog(t, `ready, serving on ([^"\n]+)["\n]`)[1]
 	d.client = dial(t, d.address)
 	return d
 }
@@ -101,7 +101,7 @@ func (d *daemon) awaitLog(t *testing.T, pattern string) (match []string) {
 
 func (d *daemon) httpAddress(t *testing.T) string {
 	t.Helper()
-	return "127.0.0.1:" + d.awaitLog(t, `status pages are on port (\d+)\n`)[1]
+	return "127.0.0.1:" + d.awaitLog(t, `status pages are on port (\d+)["\n]`)[1]
 }
 
 // get fetches a page of a daemon that was started withStatusPages.

@@ -44,11 +44,46 @@ TEST(Config, ABadValueNamesItsKey) {
         "memory.safety_margin = 'nan'", "memory.eviction_min_idle = '5 fortnights'",
         "daemon.listen = 'localhost'", "daemon.listen = 'a:70000'", "daemon.status_listen = 9821",
         "gpus.devices = [0, 0]", "gpus.devices = 'all'", "srs.preload = ['porep-1t']",
-        "pipeline.enabled = 'yes'", "synthesis.threads = -1", "logging.level = 'loud'"}) {
+        "pipeline.enabled = 'yes'", "synthesis.threads = -1", "logging.level = 'loud'",
+        "logging.format = 1", "daemon.allow = []", "daemon.allow = '10.0.0.1'",
+        "daemon.status_allow = ['curio']", "tls.listen = 'unix:///a'", "tls.token_file = ''"}) {
     EXPECT_THAT(error_of([&] { config_of(line); }),
                 HasSubstr("cuzk.toml: " + line.substr(0, line.find(' ')) + ": "));
   }
   EXPECT_THAT(error_of([] { config_of("\n[daemon"); }), HasSubstr("cuzk.toml: line 2"));
+}
+
+TEST(Config, AnUnknownLogFormatWarnsAsCuzksFilesMayHaveOne) {
+  EXPECT_EQ(config_of("logging.format = 'json'").log_format, LogFormat::json);
+  EXPECT_THAT(config_of("logging.format = 'text'").warnings, testing::IsEmpty());
+  const Config config = config_of("logging.format = 'pretty'");
+  EXPECT_EQ(config.log_format, LogFormat::text);
+  EXPECT_THAT(config.warnings, testing::ElementsAre(HasSubstr("logging.format")));
+}
+
+TEST(Config, HalfATlsSectionIsRefused) {
+  const auto error = [](const std::string& keys) {
+    return error_of([&] { config_of("tls = {" + keys + "}"); });
+  };
+  EXPECT_THAT(error("token_file = 't'"), HasSubstr("tls.listen: it must be set"));
+  EXPECT_THAT(error("listen = 'a:1', cert = 'c', token_file = 't'"),
+              HasSubstr("needs tls.cert and tls.key"));
+  EXPECT_THAT(error("listen = 'a:1', cert = 'c', key = 'k'"), HasSubstr("or anyone could call"));
+}
+
+TEST(Config, FindsEachPortThatAnyoneCouldUse) {
+  for (const auto& [keys, exposed] : std::map<std::string, size_t>{
+           {"", 0},
+           {"listen = '127.9.9.9:1', status_listen = '[::1]:2'", 0},
+           {"listen = 'localhost:1'", 0},
+           {"listen = '0.0.0.0:1'", 1},
+           {"listen = 'prover:1', status_listen = '[::]:2'", 2},
+           {"listen = '10.0.0.1:1', status_listen = '[::]:2', allow = ['10.0.0.0/8']", 0},
+           {"listen = '10.0.0.1:1', status_listen = '[::]:2', status_allow = ['::1']", 1},
+           {"status_listen = '[::]:2', allow = ['::1'], status_allow = ['::/0']", 1},
+           {"listen = '10.0.0.1:1', allow = ['::1', '0.0.0.0/0']", 1}}) {
+    EXPECT_EQ(config_of("daemon = {" + keys + "}").exposures().size(), exposed) << keys;
+  }
 }
 
 TEST(Config, AddressesSplitAsWritten) {
