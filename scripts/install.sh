@@ -104,6 +104,30 @@ install_cuda() {
   ln -s lib "$tools/cuda/nvidia/cu13/lib64" # Where nvcc looks.
 }
 
+# Unpacked and not installed, because Debian 12's package would also start a Prometheus server.
+install_promtool() {
+  command -v promtool >/dev/null && return
+  if is_ubuntu; then
+    install_packages promtool
+    return
+  fi
+  mkdir -p "$tools/prometheus"
+  as_root apt-get update -qq
+  (cd "$tools/prometheus" && apt-get download -qq prometheus && dpkg-deb --extract ./*.deb .)
+  link_tools "$tools/prometheus/usr/bin/promtool"
+}
+
+# Sets GROTTO_BROWSER, unless it names a Chromium already.
+install_browser() {
+  [[ -z ${GROTTO_BROWSER:-} ]] || return 0
+  if is_ubuntu; then
+    echo "Skipping the browser tests: Ubuntu has Chromium only as a snap. Set GROTTO_BROWSER." >&2
+    return
+  fi
+  install_packages chromium-headless-shell fonts-dejavu-core
+  export GROTTO_BROWSER=chromium-headless-shell
+}
+
 install_build_tools() {
   install_packages g++ cmake ninja-build pkgconf libssl-dev libtbb-dev libfmt-dev libspdlog-dev \
     libsimdjson-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev libgrpc++-dev \

@@ -1,0 +1,89 @@
+# Prometheus alert rules for Grotto. They expect the daemons to be scraped as the job "grotto".
+groups:
+  - name: grotto
+    rules:
+      - alert: GrottoDown
+        expr: up{job="grotto"} == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} is not answering"
+          action: Curio cannot prove through it, PoSts included. Read its log, and start it again.
+
+      - alert: GrottoPoStFailed
+        expr: increase(cuzk_proofs_failed{job="grotto", proof_kind=~".+_post"}[10m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "A {{ $labels.proof_kind }} failed on {{ $labels.instance }}"
+          action: The dashboard and the log give the reason, and name any bad sector.
+
+      - alert: GrottoStalled
+        expr: |
+          min_over_time(cuzk_running_jobs{job="grotto"}[10m]) > 0
+          and cuzk_uptime_seconds > 600
+          and increase(cuzk_proofs_completed_total[10m]) == 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} has had work for 10 minutes, and has proved nothing"
+          action: See on the dashboard where its jobs stop, and check its GPUs.
+
+      # The CPU back end has no memory of its own to report.
+      - alert: GrottoHasNoGpu
+        expr: max without (device) (grotto_device_free_bytes{job="grotto"}) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} is proving on the CPU"
+          action: Check the NVIDIA driver, then restart the daemon.
+
+      - alert: GrottoRestarting
+        expr: resets(cuzk_uptime_seconds{job="grotto"}[30m]) >= 3
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} has restarted {{ $value }} times in 30 minutes"
+          action: The end of each run's log, or the kernel's, says why.
+
+      - alert: GrottoWinningPoStSlow
+        expr: |
+          increase(cuzk_proof_duration_seconds_sum{job="grotto", proof_kind="winning_post"}[10m])
+          / increase(cuzk_proof_duration_seconds_count[10m]) > 5
+        labels: { severity: warning }
+        annotations:
+          summary: "WinningPoSt takes over 5 s of the 30 s epoch on {{ $labels.instance }}"
+          action: Put its key in srs.preload, and see that nothing else uses the GPU.
+
+      - alert: GrottoSealingFails
+        expr: increase(cuzk_proofs_failed{job="grotto", proof_kind!~".+_post"}[30m]) >= 3
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.proof_kind }} jobs keep failing on {{ $labels.instance }}"
+          action: The dashboard and the log say whether the inputs or this machine are at fault.
+
+      - alert: GrottoDeviceFaults
+        expr: increase(grotto_retries_total{job="grotto"}[1h]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Work on device {{ $labels.device }} of {{ $labels.instance }} had to be redone"
+          action: Look for Xid errors in the kernel's log, and run grotto params check.
+
+      - alert: GrottoQueueFull
+        expr: increase(grotto_jobs_refused_total{job="grotto"}[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} is refusing {{ $labels.proof_kind }} jobs"
+          action: Raise memory.total_budget or scheduler.max_queued_jobs, or send it less.
+
+      - alert: GrottoOverMemoryBudget
+        expr: grotto_host_memory_bytes{job="grotto"} > grotto_host_budget_bytes
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} uses more memory than its budget"
+          action: The budget does not cover requests still arriving. Send fewer at once.
+
+      - alert: GrottoCallersTurnedAway
+        expr: increase(grotto_access_denied_total{job="grotto"}[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} is turning callers away for their {{ $labels.reason }}"
+          action: If one of them is Curio, add the address in the log to daemon.allow.

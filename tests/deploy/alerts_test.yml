@@ -1,0 +1,129 @@
+# For `promtool test rules`. In each test the daemon "bad" must raise just the alerts named, and
+# the others, which come as close as they can, none.
+rule_files: [../../deploy/alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: down, but not for one missed scrape or for another job
+    interval: 1m
+    input_series:
+      - { series: 'up{job="grotto", instance="bad"}', values: 1 1 0 0 }
+      - { series: 'up{job="grotto", instance="good"}', values: 1 1 1 0 }
+      - { series: 'up{job="node", instance="good"}', values: 0 0 0 0 }
+    promql_expr_test:
+      - eval_time: 3m
+        expr: &firing count by (alertname, instance, severity) (ALERTS{alertstate="firing"})
+        exp_samples: [{ labels: '{alertname="GrottoDown", instance="bad", severity="critical"}', value: 1 }]
+
+  - name: one PoSt fails, where one sealing job may; and the alert ends
+    interval: 1m
+    input_series:
+      - { series: 'cuzk_proofs_failed{job="grotto", instance="bad", proof_kind="window_post"}', values: 0 0 1+0x20 }
+      - { series: 'cuzk_proofs_failed{job="grotto", instance="good", proof_kind="porep_c2"}', values: 0 0 1+0x20 }
+    promql_expr_test:
+      - eval_time: 3m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoPoStFailed", instance="bad", severity="critical"}', value: 1 }]
+      - { eval_time: 15m, expr: *firing, exp_samples: [] }
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: GrottoPoStFailed
+        exp_alerts:
+          - exp_labels: { job: grotto, instance: bad, proof_kind: window_post, severity: critical }
+            exp_annotations:
+              summary: A window_post failed on bad
+              action: The dashboard and the log give the reason, and name any bad sector.
+
+  - name: stalled, but not when busy, idle or just started
+    interval: 1m
+    input_series:
+      - { series: 'cuzk_running_jobs{job="grotto", instance="bad"}', values: 2+0x12 }
+      - { series: 'cuzk_uptime_seconds{job="grotto", instance="bad"}', values: 0+60x12 }
+      - { series: 'cuzk_proofs_completed_total{job="grotto", instance="bad"}', values: 7+0x12 }
+      - { series: 'cuzk_running_jobs{job="grotto", instance="good"}', values: 2+0x12 }
+      - { series: 'cuzk_uptime_seconds{job="grotto", instance="good"}', values: 0+60x12 }
+      - { series: 'cuzk_proofs_completed_total{job="grotto", instance="good"}', values: 0+1x12 }
+      - { series: 'cuzk_running_jobs{job="grotto", instance="idle"}', values: 0+0x11 1 }
+      - { series: 'cuzk_uptime_seconds{job="grotto", instance="idle"}', values: 0+60x12 }
+      - { series: 'cuzk_proofs_completed_total{job="grotto", instance="idle"}', values: 7+0x12 }
+    promql_expr_test:
+      - { eval_time: 5m, expr: *firing, exp_samples: [] }
+      - eval_time: 12m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoStalled", instance="bad", severity="critical"}', value: 1 }]
+
+  - name: no GPU, but not one full card
+    interval: 1m
+    input_series:
+      - { series: 'grotto_device_free_bytes{job="grotto", instance="bad", device="0"}', values: 0+0x5 }
+      - { series: 'grotto_device_free_bytes{job="grotto", instance="good", device="0"}', values: 0+0x5 }
+      - { series: 'grotto_device_free_bytes{job="grotto", instance="good", device="1"}', values: 1000+0x5 }
+    promql_expr_test:
+      - eval_time: 5m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoHasNoGpu", instance="bad", severity="critical"}', value: 1 }]
+
+  - name: three restarts, but not two
+    interval: 1m
+    input_series:
+      - { series: 'cuzk_uptime_seconds{job="grotto", instance="bad"}', values: 900 10 70 10 70 10 }
+      - { series: 'cuzk_uptime_seconds{job="grotto", instance="good"}', values: 900 10 70 10 70 130 }
+    promql_expr_test:
+      - eval_time: 5m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoRestarting", instance="bad", severity="critical"}', value: 1 }]
+
+  - name: a slow WinningPoSt, but not a slow PoRep or none at all
+    interval: 1m
+    input_series:
+      - { series: 'cuzk_proof_duration_seconds_sum{job="grotto", instance="bad", proof_kind="winning_post"}', values: 0 0 8 8 }
+      - { series: 'cuzk_proof_duration_seconds_count{job="grotto", instance="bad", proof_kind="winning_post"}', values: 0 0 1 1 }
+      - { series: 'cuzk_proof_duration_seconds_sum{job="grotto", instance="good", proof_kind="winning_post"}', values: 0 0 4 8 }
+      - { series: 'cuzk_proof_duration_seconds_count{job="grotto", instance="good", proof_kind="winning_post"}', values: 0 0 1 2 }
+      - { series: 'cuzk_proof_duration_seconds_sum{job="grotto", instance="good", proof_kind="porep_c2"}', values: 0 0 60 60 }
+      - { series: 'cuzk_proof_duration_seconds_count{job="grotto", instance="good", proof_kind="porep_c2"}', values: 0 0 1 1 }
+      - { series: 'cuzk_proof_duration_seconds_sum{job="grotto", instance="idle", proof_kind="winning_post"}', values: 0 0 0 0 }
+      - { series: 'cuzk_proof_duration_seconds_count{job="grotto", instance="idle", proof_kind="winning_post"}', values: 0 0 0 0 }
+    promql_expr_test:
+      - eval_time: 3m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoWinningPoStSlow", instance="bad", severity="warning"}', value: 1 }]
+
+  - name: three sealing jobs fail, but not two
+    interval: 1m
+    input_series:
+      - { series: 'cuzk_proofs_failed{job="grotto", instance="bad", proof_kind="snap_update"}', values: 0+0x20 3+0x10 }
+      - { series: 'cuzk_proofs_failed{job="grotto", instance="good", proof_kind="snap_update"}', values: 0+0x20 2+0x10 }
+    promql_expr_test:
+      - eval_time: 30m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoSealingFails", instance="bad", severity="warning"}', value: 1 }]
+
+  - name: a retry, a refusal and a denial, but not old ones
+    interval: 1m
+    input_series:
+      - { series: 'grotto_retries_total{job="grotto", instance="bad", device="1"}', values: 0 0 1 }
+      - { series: 'grotto_retries_total{job="grotto", instance="good", device="1"}', values: 4 4 4 }
+      - { series: 'grotto_jobs_refused_total{job="grotto", instance="bad", proof_kind="porep_c2"}', values: 0 0 1 }
+      - { series: 'grotto_jobs_refused_total{job="grotto", instance="good", proof_kind="porep_c2"}', values: 4 4 4 }
+      - { series: 'grotto_access_denied_total{job="grotto", instance="bad", reason="address"}', values: 0 0 1 }
+      - { series: 'grotto_access_denied_total{job="grotto", instance="good", reason="address"}', values: 4 4 4 }
+    promql_expr_test:
+      - eval_time: 2m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="GrottoDeviceFaults", instance="bad", severity="warning"}', value: 1 }
+          - { labels: '{alertname="GrottoQueueFull", instance="bad", severity="warning"}', value: 1 }
+          - { labels: '{alertname="GrottoCallersTurnedAway", instance="bad", severity="warning"}', value: 1 }
+
+  - name: over the memory budget, but not for a moment
+    interval: 1m
+    input_series:
+      - { series: 'grotto_host_budget_bytes{job="grotto", instance="bad"}', values: 100+0x6 }
+      - { series: 'grotto_host_memory_bytes{job="grotto", instance="bad"}', values: 50 110+0x5 }
+      - { series: 'grotto_host_budget_bytes{job="grotto", instance="good"}', values: 100+0x6 }
+      - { series: 'grotto_host_memory_bytes{job="grotto", instance="good"}', values: 50+0x4 110 110 }
+    promql_expr_test:
+      - eval_time: 6m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoOverMemoryBudget", instance="bad", severity="warning"}', value: 1 }]
