@@ -39,13 +39,23 @@ uint64_t Json::integer() const { return as<uint64_t>("a non-negative integer"); 
 
 std::string_view Json::text() const { return as<std::string_view>("a string"); }
 
+uint8_t Json::byte() const {
+  const uint64_t value = integer();
+  if (value > UINT8_MAX) throw bad_input("{} holds {}, which is not a byte", key_, value);
+  return static_cast<uint8_t>(value);
+}
+
 Bytes32 Json::bytes32() const {
   Bytes32 bytes{};
-  std::ranges::transform(items(bytes.size()), bytes.begin(), [&](const Json& item) {
-    const uint64_t value = item.integer();
-    if (value > UINT8_MAX) throw bad_input("{} holds {}, which is not a byte", key_, value);
-    return static_cast<uint8_t>(value);
-  });
+  std::ranges::transform(items(bytes.size()), bytes.begin(),
+                         [](const Json& b) { return b.byte(); });
+  return bytes;
+}
+
+Bytes Json::bytes() const {
+  Bytes bytes;
+  for (const auto item : as<simdjson::dom::array>("an array"))
+    bytes.push_back(Json(item, key_).byte());
   return bytes;
 }
 

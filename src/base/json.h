@@ -25,8 +25,12 @@ class Json {
   uint64_t integer() const;
   std::string_view text() const;
   Bytes32 bytes32() const;  // An array of 32 integers below 256.
+  Bytes bytes() const;      // The same, of any length.
+  std::string to_json() const { return simdjson::minify(element_); }
 
  private:
+  uint8_t byte() const;
+
   template <class T>
   T as(std::string_view type_name) const;
 

@@ -10,6 +10,7 @@ void add_params(Command parent);
 void add_sample(Command parent);
 void add_prove(Command parent);
 void add_verify(Command parent);
+void add_processor(Command parent);
 
 // Makes `command` itself run the daemon.
 void declare_serve(Command command, bool as_cuzk);

@@ -11,6 +11,7 @@ void declare_grotto(Command grotto) {
   add_sample(grotto);
   add_prove(grotto);
   add_verify(grotto);
+  add_processor(grotto);
   declare_serve(grotto.group("serve", "Run the daemon"), /*as_cuzk=*/false);
   const Command status = grotto.group("status", "Show what a daemon is doing");
   declare_status(status, add_client(status));

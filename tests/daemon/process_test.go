@@ -20,6 +20,7 @@ type daemon struct {
 	cmd     *exec.Cmd
 	logPath string
 	exited  chan struct{}
+	killed  bool
 }
 
 // serveCommand is `grotto serve` on the CPU with the test keys. The configuration may be empty.
@@ -52,7 +53,7 @@ func start(t *testing.T, cmd *exec.Cmd) *daemon {
 		close(d.exited)
 	}()
 	t.Cleanup(func() {
-		if d.hasExited() && !cmd.ProcessState.Success() {
+		if d.hasExited() && !d.killed && !cmd.ProcessState.Success() {
 			t.Errorf("the daemon died: %v", cmd.ProcessState)
 		}
 		cmd.Process.Kill()
@@ -80,6 +81,14 @@ func (d *daemon) awaitExit(t *testing.T) (exitCode int) {
 	t.Helper()
 	eventually(t, "the daemon exits", d.hasExited)
 	return d.cmd.ProcessState.ExitCode()
+}
+
+// kill stands for a crash.
+func (d *daemon) kill(t *testing.T) {
+	t.Helper()
+	d.killed = true
+	check(t, d.cmd.Process.Kill())
+	d.awaitExit(t)
 }
 
 func (d *daemon) log(t *testing.T) string { return readFile(t, d.logPath) }
