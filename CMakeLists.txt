@@ -30,6 +30,7 @@ pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET
   cpp-httplib prometheus-cpp-core tomlplusplus)
 
 add_subdirectory(src)
+include(cmake/Package.cmake)
 
 if(GROTTO_TESTS)
   enable_testing()

@@ -11,7 +11,7 @@ install_go
 
 sources() { git ls-files --cached --others --exclude-standard "$@"; }
 
-shellcheck --external-sources dev .ci/run scripts/*.sh
+shellcheck --external-sources dev .ci/run scripts/*.sh deploy/debian/prerm
 
 ruff format --quiet --no-cache --check
 ruff check --quiet --no-cache
@@ -25,6 +25,7 @@ for crate in reference cmake/blst; do
   BLST_INCLUDE_DIR=$PWD/build/blst/include cargo clippy --quiet --release --locked \
     --manifest-path "$crate/Cargo.toml" --target-dir "build/$(basename "$crate")" -- -D warnings
 done
+cargo fmt --check --manifest-path tests/damocles/Cargo.toml
 
 sources '*.h' '*.cpp' '*.cuh' '*.cu' | xargs clang-format-19 --dry-run --Werror
 
