@@ -5,9 +5,10 @@
 namespace grotto {
 
 std::optional<Fr> Fr::from_bytes(const Bytes32& bytes) {
-  const auto scalar = std::bit_cast<blst_scalar>(bytes);
-  if (!blst_scalar_fr_check(&scalar)) return std::nullopt;
-  return Fr(std::bit_cast<Limbs>(bytes));
+  const auto limbs = std::bit_cast<Limbs>(bytes);
+  const bool is_element = std::lexicographical_compare(limbs.rbegin(), limbs.rend(),
+                                                       kModulus.rbegin(), kModulus.rend());
+  return is_element ? std::optional(Fr(limbs)) : std::nullopt;
 }
 
 Fr Fr::from_digest(Bytes32 digest) {

@@ -19,6 +19,8 @@ class Fr {
 
   // The canonical integer, low limb first.
   using Limbs = std::array<uint64_t, 4>;
+  static constexpr Limbs kModulus{0xffffffff00000001, 0x53bda402fffe5bfe, 0x3339d80809a1d805,
+                                  0x73eda753299d7d48};
 
   constexpr Fr() = default;
   explicit Fr(uint64_t value) : Fr(Limbs{value, 0, 0, 0}) {}

@@ -7,56 +7,88 @@
 namespace grotto {
 namespace {
 
-// An element of the state inside a circuit. The linear layers make no variables, so it is a
+// An element of the state. The linear layers make no variables, so inside a circuit it is a
 // combination of earlier ones. It has terms only while the shape is being recorded.
 struct Combination {
   Fr value;
   LinearCombination terms;
 };
 
-void add_scaled(Fr& sum, const Fr& factor, const Fr& x) { sum += factor * x; }
+using State = std::array<Combination, PoseidonConstants::kMaxWidth>;
 
-void add_scaled(Combination& sum, const Fr& factor, const Combination& x) {
-  sum.value += factor * x.value;
-  sum.terms.add(factor, x.terms);
-}
+// All that has gone into the linear layers so far. Each of them reads the latest entries.
+class Tape {
+ public:
+  explicit Tape(bool keeps_terms) : keeps_terms_(keeps_terms) {}
 
-template <class Element>
-using State = std::array<Element, PoseidonConstants::kMaxWidth>;
+  void push(const Combination& x) {
+    values_[size_++] = x.value;
+    if (keeps_terms_) terms_.push_back(x.terms);
+  }
 
-template <class Element>
-Element dot(const std::vector<Fr>& row, const State<Element>& state) {
-  Element sum{};
-  for (size_t i = 0; i < row.size(); ++i) add_scaled(sum, row[i], state[i]);
-  return sum;
-}
+  Combination read(const LinearForm& form) const {
+    const size_t first = size_ - form.size();
+    Combination sum{form(std::span(values_).subspan(first)), {}};
+    if (!keeps_terms_) return sum;
+    for (size_t i = 0; i < form.size(); ++i)
+      sum.terms.add(form.coefficients()[i], terms_[first + i]);
+    sum.terms.simplify();
+    return sum;
+  }
+
+  void read(const PoseidonConstants::Layer& layer, State& state) const {
+    for (size_t i = 0; i < layer.size(); ++i) state[i] = read(layer[i]);
+  }
+
+ private:
+  static constexpr size_t kLongest =
+      (2 * PoseidonConstants::kFullRoundsEachSide + 1) * PoseidonConstants::kMaxWidth +
+      PoseidonConstants::kMaxPartialRounds;
+
+  bool keeps_terms_;
+  size_t size_ = 0;
+  std::array<Fr, kLongest> values_;
+  std::vector<LinearCombination> terms_;
+};
 
 // The rounds, on a state that holds the initial keys already. sbox(x, key) makes x^5 + key.
-template <class Element>
-Element permute(const PoseidonConstants& constants, State<Element> state, const auto& sbox) {
-  const auto full_round = [&](const PoseidonConstants::FullRound& round) {
-    State<Element> boxed;
-    for (size_t i = 0; i < constants.width; ++i) boxed[i] = sbox(state[i], round.keys[i]);
-    for (size_t i = 0; i < constants.width; ++i) state[i] = dot(round.matrix[i], boxed);
+Combination permute(const PoseidonConstants& constants, State& state, bool keeps_terms,
+                    const auto& sbox) {
+  Tape tape(keeps_terms);
+  const auto box_all = [&](const PoseidonConstants::Vector& keys) {
+    for (size_t i = 0; i < constants.width; ++i) tape.push(sbox(state[i], keys[i]));
   };
 
-  std::ranges::for_each(constants.opening_rounds, full_round);
-  for (const auto& round : constants.partial_rounds) {
-    state[0] = sbox(state[0], round.key);
-    Element first = dot(round.first_row, state);
-    for (size_t i = 1; i < constants.width; ++i)
-      add_scaled(state[i], round.first_column[i], state[0]);
-    state[0] = std::move(first);
+  for (const auto& keys : constants.opening_keys) {
+    box_all(keys);
+    tape.read(&keys == &constants.opening_keys.back() ? constants.into_register : constants.mds,
+              state);
   }
-  std::ranges::for_each(constants.closing_rounds, full_round);
-  return std::move(state[1]);
+
+  for (size_t i = 1; i < constants.width; ++i) tape.push(state[i]);
+  for (const Fr& key : constants.partial_keys) {
+    Combination entry = tape.read(constants.feedback);
+    const Combination boxed = sbox(state[0], key);
+    entry.value += boxed.value;
+    entry.terms.add(Fr::one(), boxed.terms);
+    tape.push(entry);
+    state[0] = tape.read(constants.readout[0]);
+  }
+
+  for (const auto& keys : constants.closing_keys) {
+    tape.read(&keys == &constants.closing_keys.front() ? constants.readout : constants.mds, state);
+    box_all(keys);
+  }
+  return tape.read(constants.mds[1]);  // The digest is element 1.
 }
 
 Fr tag_value(PoseidonTag tag, size_t arity) {
   return Fr(tag == PoseidonTag::tree ? (uint64_t{1} << arity) - 1 : uint64_t{1} << 40);
 }
 
-Fr plain_sbox(const Fr& x, const Fr& key) { return x.squared().squared() * x + key; }
+Combination plain_sbox(const Combination& x, const Fr& key) {
+  return {x.value.squared().squared() * x.value + key, {}};
+}
 
 Combination as_combination(const Synthesizer& cs, const Num& x) {
   return {x.value, cs.is_recording() ? LinearCombination(x) : LinearCombination()};
@@ -77,7 +109,7 @@ Combination constrained_sbox(Synthesizer& cs, const Combination& x, const Fr& ke
 
 Num constrained_hash(Synthesizer& cs, std::span<const Num> inputs, const Fr& tag) {
   const auto& constants = PoseidonConstants::of_arity(inputs.size());
-  State<Combination> state;
+  State state;
   state[0].value = tag + constants.initial_keys[0];
   for (size_t i = 1; i < constants.width; ++i) {
     state[i].value = inputs[i - 1].value + constants.initial_keys[i];
@@ -93,20 +125,22 @@ Num constrained_hash(Synthesizer& cs, std::span<const Num> inputs, const Fr& tag
       return constrained_sbox(cs, as_combination(cs, as_variable(cs, x)), key);
     }
     if (index > 0) return constrained_sbox(cs, x, key);
-    const Fr constant = plain_sbox(x.value, key);
+    const Fr constant = plain_sbox(x, key).value;
     return Combination{constant, cs.is_recording() ? constant : LinearCombination()};
   };
-  return as_variable(cs, permute(constants, std::move(state), sbox));
+  return as_variable(cs, permute(constants, state, cs.is_recording(), sbox));
 }
 
 }  // namespace
 
 Fr poseidon(std::span<const Fr> inputs, PoseidonTag tag) {
   const auto& constants = PoseidonConstants::of_arity(inputs.size());
-  State<Fr> state{tag_value(tag, inputs.size())};
-  std::ranges::copy(inputs, state.begin() + 1);
-  for (size_t i = 0; i < constants.width; ++i) state[i] += constants.initial_keys[i];
-  return permute(constants, state, plain_sbox);
+  State state;
+  for (size_t i = 0; i < constants.width; ++i) {
+    state[i].value =
+        (i == 0 ? tag_value(tag, inputs.size()) : inputs[i - 1]) + constants.initial_keys[i];
+  }
+  return permute(constants, state, /*keeps_terms=*/false, plain_sbox).value;
 }
 
 Num poseidon(Synthesizer& cs, std::span<const Num> inputs, PoseidonTag tag) {

@@ -1,13 +1,14 @@
 #include "gadgets/poseidon_constants.h"
 
 #include <bitset>
+#include <numeric>
 #include <stdexcept>
 
 namespace grotto {
 namespace {
 
 using Vector = PoseidonConstants::Vector;
-using DenseMatrix = PoseidonConstants::DenseMatrix;
+using DenseMatrix = std::vector<Vector>;  // Row by row; it multiplies column vectors.
 constexpr size_t kHalf = PoseidonConstants::kFullRoundsEachSide;
 
 // The self-shrinking Grain generator that the Poseidon paper draws round keys from.
@@ -60,8 +61,7 @@ class Grain {
   std::bitset<80> state_;
 };
 
-// Solves matrix · x = target. Every matrix here is a product of Cauchy matrices; should a pivot be
-// zero all the same, the known-answer tests would show it.
+// Solves matrix · x = target. No matrix here meets a zero pivot, as the known-answer tests show.
 Vector solve(DenseMatrix matrix, Vector target) {
   const size_t size = target.size();
   for (size_t pivot = 0; pivot < size; ++pivot) {
@@ -86,47 +86,74 @@ DenseMatrix tabulate(size_t size, const auto& entry) {
   return matrix;
 }
 
+DenseMatrix transposed(const DenseMatrix& matrix) {
+  return tabulate(matrix.size(), [&](size_t i, size_t j) { return matrix[j][i]; });
+}
+
+Vector times(const DenseMatrix& matrix, const Vector& x) {
+  Vector product;
+  for (const Vector& row : matrix) {
+    product.push_back(std::inner_product(row.begin(), row.end(), x.begin(), Fr()));
+  }
+  return product;
+}
+
+PoseidonConstants::Layer as_layer(const DenseMatrix& matrix) {
+  return {matrix.begin(), matrix.end()};
+}
+
 // Moves each round's keys back through the matrix before them. All but one of a partial round's
 // keys also pass its lone S-box, and so collect in the last opening round.
 void place_keys(PoseidonConstants& constants, const DenseMatrix& mds, std::vector<Vector> keys) {
-  const size_t first_closing = kHalf + constants.partial_rounds.size();
+  const size_t first_closing = kHalf + constants.partial_keys.size();
   keys.emplace_back(constants.width);  // Nothing is added after the last round.
   for (size_t round = keys.size() - 1; round-- > 0;) {
     Vector moved = solve(mds, keys[round + 1]);
     if (round >= first_closing) {
-      constants.closing_rounds[round - first_closing].keys = std::move(moved);
+      constants.closing_keys[round - first_closing] = std::move(moved);
     } else if (round >= kHalf) {
-      constants.partial_rounds[round - kHalf].key = moved[0];
+      constants.partial_keys[round - kHalf] = moved[0];
       for (size_t i = 1; i < constants.width; ++i) keys[round][i] += moved[i];
     } else {
-      constants.opening_rounds[round].keys = std::move(moved);
+      constants.opening_keys[round] = std::move(moved);
     }
   }
   constants.initial_keys = keys[0];
 }
 
-// From the last partial round back, writes its matrix as sparse · D, where D leaves element 0
-// alone. D commutes with the round's S-box, so it joins the matrix of the round before.
-void make_sparse(PoseidonConstants& constants, const DenseMatrix& mds) {
-  const size_t width = constants.width;
-  DenseMatrix matrix = mds;
-  for (size_t round = constants.partial_rounds.size(); round-- > 0;) {
-    const DenseMatrix d = tabulate(width, [&](size_t i, size_t j) {
-      if (i > 0 && j > 0) return matrix[i][j];
-      return i == j ? Fr::one() : Fr();
-    });
-    auto& sparse = constants.partial_rounds[round];
-    sparse.first_row =
-        solve(tabulate(width, [&](size_t i, size_t j) { return d[j][i]; }), matrix[0]);
-    for (const Vector& row : matrix) sparse.first_column.push_back(row[0]);
+// A partial round takes the n elements s after element 0 to A·s + b·u, where u is the S-box's
+// output. If Aⁿ·b = Σ f_j · Aʲ·b, then in the basis t_(n-1) = b, t_(j-1) = A·t_j - f_j·b it takes
+// the coordinates w to (w_1, ..., w_(n-1), u + f·w).
+void make_register(PoseidonConstants& constants, const DenseMatrix& mds) {
+  const size_t n = constants.width - 1;
+  const DenseMatrix a = tabulate(n, [&](size_t i, size_t j) { return mds[i + 1][j + 1]; });
+  const DenseMatrix mds_columns = transposed(mds);
+  const Vector b(mds_columns[0].begin() + 1, mds_columns[0].end());
 
-    matrix = tabulate(width, [&](size_t i, size_t j) {
-      Fr entry;
-      for (size_t k = 0; k < width; ++k) entry += d[i][k] * mds[k][j];
-      return entry;
-    });
+  DenseMatrix powers{b};
+  while (powers.size() < n) powers.push_back(times(a, powers.back()));
+  const Vector f = solve(transposed(powers), times(a, powers.back()));
+  constants.feedback = LinearForm(f);
+
+  DenseMatrix t(n, b);
+  for (size_t j = n - 1; j > 0; --j) {
+    t[j - 1] = times(a, t[j]);
+    for (size_t i = 0; i < n; ++i) t[j - 1][i] -= f[j] * b[i];
   }
-  constants.opening_rounds.back().matrix = matrix;
+
+  DenseMatrix into_register = mds_columns;
+  for (Vector& column : into_register) {
+    std::ranges::copy(solve(transposed(t), {column.begin() + 1, column.end()}), column.begin() + 1);
+  }
+  constants.into_register = as_layer(transposed(into_register));
+
+  // Column j is the (u, s) that entry j stands for, since u is the new entry less f·w.
+  DenseMatrix out_of_register = transposed(tabulate(n + 1, [&](size_t i, size_t j) {
+    if (j == n) return i == 0 ? Fr::one() : Fr();
+    return i == 0 ? -f[j] : t[j][i - 1];
+  }));
+  for (Vector& column : out_of_register) column = times(mds, column);
+  constants.readout = as_layer(transposed(out_of_register));
 }
 
 template <size_t kArity, size_t kPartialRounds>
@@ -142,11 +169,10 @@ const PoseidonConstants& derived() {
 
     PoseidonConstants result;
     result.width = kWidth;
-    result.opening_rounds.assign(kHalf, {{}, mds});
-    result.partial_rounds.resize(kPartialRounds);
-    result.closing_rounds.assign(kHalf, {{}, mds});
+    result.partial_keys.resize(kPartialRounds);
+    result.mds = as_layer(mds);
     place_keys(result, mds, std::move(keys));
-    make_sparse(result, mds);
+    make_register(result, mds);
     return result;
   }();
   return constants;

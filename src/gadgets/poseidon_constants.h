@@ -1,41 +1,42 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include "algebra/fr.h"
+#include "algebra/linear_form.h"
 
 namespace grotto {
 
-// Poseidon with the S-box x^5, in the optimised form of appendix B of the Poseidon paper: keys are
-// added after each S-box, and a partial round has one key and a sparse matrix. It gives the
-// textbook's digests, but the circuits' variables are the intermediate values of this form.
+// Poseidon with the S-box x^5. As in appendix B of the Poseidon paper, keys are added after each
+// S-box, and a partial round has just one. That gives the textbook's digests, but the circuits'
+// variables are the S-boxes' values in this form.
+//
+// Between two partial rounds only element 0 is a variable, so the others may be held in any basis.
+// They are held in the one where they act as a shift register (a linear system's "controllable
+// canonical form"). A round then takes two dot products, and so only two reductions.
 struct PoseidonConstants {
   static constexpr size_t kFullRoundsEachSide = 4;
   static constexpr size_t kMaxWidth = 12;
+  static constexpr size_t kMaxPartialRounds = 57;
 
   using Vector = std::vector<Fr>;
-  using DenseMatrix = std::vector<Vector>;  // Row by row; it multiplies column vectors.
-
-  struct FullRound {
-    Vector keys;
-    DenseMatrix matrix;
-  };
-
-  // The matrix is the identity but for its first row and column.
-  struct PartialRound {
-    Fr key;
-    Vector first_row;
-    Vector first_column;
-  };
+  using Layer = std::vector<LinearForm>;  // A matrix, row by row.
 
   // For the arities that Filecoin uses, 2, 4, 8 and 11.
   static const PoseidonConstants& of_arity(size_t arity);
 
   size_t width = 0;
   Vector initial_keys;
-  std::vector<FullRound> opening_rounds;
-  std::vector<PartialRound> partial_rounds;
-  std::vector<FullRound> closing_rounds;
+  std::array<Vector, kFullRoundsEachSide> opening_keys;
+  Vector partial_keys;
+  std::array<Vector, kFullRoundsEachSide> closing_keys;
+
+  Layer mds;
+  Layer into_register;  // In place of `mds` in the last opening round.
+  // A partial round shifts in its S-box's output plus `feedback` of the register. The textbook's
+  // state is then `readout` of the old register and the new entry.
+  LinearForm feedback;
+  Layer readout;
 };
 
 }  // namespace grotto

@@ -41,6 +41,7 @@ class LinearCombination {
 
   // Sorted by variable, with like terms merged and zeros dropped.
   std::vector<Term> simplified() const;
+  void simplify() { terms_ = simplified(); }
 
  private:
   std::vector<Term> terms_;

@@ -1,5 +1,8 @@
+#include <numeric>
+
 #include "algebra/batch_inverse.h"
 #include "algebra/domain.h"
+#include "algebra/linear_form.h"
 #include "algebra/msm.h"
 #include "support/helpers.h"
 #include "support/msm_cases.h"
@@ -19,6 +22,30 @@ TEST(Fr, BatchInverseMatchesSingleInverses) {
   std::vector<Fr> inverses = values;
   invert_all(std::span(inverses));
   for (size_t i = 0; i < values.size(); ++i) EXPECT_EQ(inverses[i], values[i].inverse());
+}
+
+TEST(LinearForm, MatchesMultiplyingAndAdding) {
+  Seeded random;
+  const Fr largest = std::bit_cast<Fr>((-Fr::one()).limbs());  // As it is held in memory.
+  const std::array extremes{Fr(), Fr::one(), -Fr::one(), largest};
+  for (size_t trial = 0; trial < 2000; ++trial) {
+    const auto draw = [&] {
+      std::vector<Fr> values = random.scalars(trial % 14);
+      for (Fr& value : values) {
+        if (random.integer() % 3 < trial % 4) value = extremes[random.integer() % extremes.size()];
+      }
+      return values;
+    };
+    const LinearForm form(draw());
+    const std::vector<Fr> x = draw();
+    ASSERT_EQ(form(x), std::inner_product(x.begin(), x.end(), form.coefficients().begin(), Fr()));
+  }
+}
+
+// Such a sum comes out of the reduction as r itself.
+TEST(LinearForm, GivesZeroWhenItsTermsCancel) {
+  const Fr x = Seeded().scalar();
+  EXPECT_EQ(LinearForm({Fr(3), -Fr(3)})(std::array{x, x}), Fr());
 }
 
 TEST(Domain, HasARootOfExactlyItsOrder) {
