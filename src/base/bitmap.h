@@ -25,6 +25,14 @@ class Bitmap {
   void merge(size_t offset, uint64_t bits);
   void merge(size_t offset, const Bitmap& bits);
 
+  // The same without atomic operations, for a caller that has to itself the word with bit `offset`
+  // and the word after it.
+  void merge_alone(size_t offset, uint64_t bits) {
+    uint64_t* word = &words_[offset / 64];
+    word[0] |= bits << offset % 64;
+    word[1] |= bits >> 1 >> (63 - offset % 64);
+  }
+
   bool operator==(const Bitmap&) const = default;
 
  private:

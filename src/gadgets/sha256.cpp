@@ -68,8 +68,8 @@ HashState compress(Synthesizer& cs, const HashState& state, MessageBlock message
     const WordSum t1 = adder.add({}, h, sigma1, choice, Word::constant(kRoundConstants[t]), w[t]);
     next_e = adder.add(t1, d);
     next_a = adder.add(t1, sigma0, majority);
-    std::tie(h, g, f) = std::tie(g, f, e);
-    std::tie(d, c, b) = std::tie(c, b, a);
+    h = std::exchange(g, std::exchange(f, std::exchange(e, {})));
+    d = std::exchange(c, std::exchange(b, std::exchange(a, {})));
   }
 
   const std::array<WordSum, 8> last{next_a, adder.add({}, b), adder.add({}, c), adder.add({}, d),
@@ -112,9 +112,14 @@ void pad(Words& message) {
 
 Words unpack_to_words(Synthesizer& cs, const Num& x) {
   const Bits bits = unpack(cs, x);
-  Words words(8, Word::constant(0));
-  for (unsigned i = 0; i < bits.size(); ++i)
-    words[i / Word::kBits].set_bit(place_in_word(i), bits[i]);
+  Words words(8);
+  for (unsigned w = 0; w < words.size(); ++w) {
+    std::array<Bit, Word::kBits> word;  // The top bit of the last stays a constant zero.
+    for (unsigned i = w * Word::kBits; i < (w + 1) * Word::kBits && i < bits.size(); ++i) {
+      word[place_in_word(i)] = bits[i];
+    }
+    words[w] = Word::from_bits(cs, word);
+  }
   return words;
 }
 

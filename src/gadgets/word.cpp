@@ -1,6 +1,7 @@
 #include "gadgets/word.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "gadgets/packing.h"
@@ -8,17 +9,20 @@
 namespace grotto {
 namespace {
 
-// Bit i is the variable `stride` · i after `first`.
-Word consecutive(uint32_t value, Variable first, unsigned stride = 1) {
-  Word word{value, 0, 0, {}};
-  for (unsigned i = 0; i < Word::kBits; ++i) word.variables[i] = first.after(stride * i);
-  return word;
+Word bit_by_bit(const Synthesizer& cs, const auto& gate) {
+  std::array<Bit, Word::kBits> bits;
+  for (unsigned i = 0; i < Word::kBits; ++i) bits[i] = gate(i);
+  return Word::from_bits(cs, bits);
 }
 
-// How many low bits a word gate may write to the witness in one go. Where no operand is constant
-// every bit gate makes its variables, so only rows and folded bits need the gates themselves.
-unsigned bulk_bits(const Synthesizer& cs, uint32_t constant_mask) {
-  return cs.is_recording() ? 0 : std::countr_zero(constant_mask);
+// Writes to the witness those bits of `value` that are under `mask`, a run of them at a time.
+void new_bits_under(Synthesizer& cs, uint32_t value, uint64_t mask) {
+  while (mask != 0) {
+    const int first = std::countr_zero(mask);
+    const int count = std::countr_one(mask >> first);
+    cs.new_bits(value >> first, count);
+    mask &= ~uint64_t{0} << (first + count);
+  }
 }
 
 // Moves bit i to bit 2i.
@@ -32,83 +36,74 @@ uint64_t spread(uint64_t bits) {
 
 }  // namespace
 
-Word Word::constant(uint32_t value) {
-  Word word{value, ~0U, 0, {}};
-  word.variables.fill(kOne);
-  return word;
-}
-
-Word Word::from_bits(std::span<const Bit, kBits> bits) {
-  Word word{};
-  for (unsigned i = 0; i < kBits; ++i) word.set_bit(i, bits[i]);
+Word Word::from_bits(const Synthesizer& cs, std::span<const Bit, kBits> bits) {
+  Word word;
+  for (unsigned i = 0; i < kBits; ++i) {
+    word.value |= static_cast<uint32_t>(bits[i].value) << i;
+    word.constant_mask |= static_cast<uint32_t>(bits[i].is_constant()) << i;
+    if (!cs.is_recording()) continue;
+    word.negated_mask |= static_cast<uint32_t>(bits[i].is_negated && !bits[i].is_constant()) << i;
+    word.variables.push_back(bits[i].variable);
+  }
   return word;
 }
 
 Bit Word::bit(unsigned index) const {
   const auto has = [&](uint32_t mask) { return (mask >> index & 1) != 0; };
   if (has(constant_mask)) return Bit::constant(has(value));
-  return {variables[index], has(negated_mask), has(value)};
-}
-
-void Word::set_bit(unsigned index, const Bit& bit) {
-  const auto assign = [&](uint32_t& mask, bool flag) {
-    mask = (mask & ~(1U << index)) | static_cast<uint32_t>(flag) << index;
-  };
-  assign(value, bit.value);
-  assign(constant_mask, bit.is_constant());
-  assign(negated_mask, bit.is_negated && !bit.is_constant());
-  variables[index] = bit.variable;
+  return {variables.empty() ? Variable{} : variables[index], has(negated_mask), has(value)};
 }
 
 Word Word::rotated_right(unsigned by) const {
   const auto rotate = [&](uint32_t mask) { return std::rotr(mask, static_cast<int>(by)); };
-  Word word{rotate(value), rotate(constant_mask), rotate(negated_mask), {}};
+  Word word{rotate(value), rotate(constant_mask), rotate(negated_mask)};
+  if (variables.empty()) return word;
+  word.variables.resize(kBits);
   std::ranges::rotate_copy(variables, variables.begin() + by, word.variables.begin());
   return word;
 }
 
 Word Word::shifted_right(unsigned by) const {
-  Word word = constant(value >> by);
+  Word word = rotated_right(by);
+  word.value = value >> by;
   word.constant_mask = ~(~constant_mask >> by);
   word.negated_mask = negated_mask >> by;
-  std::copy(variables.begin() + by, variables.end(), word.variables.begin());
   return word;
 }
 
+// Rows come from the bit gates. A witness takes a whole word at once wherever it is plain which of
+// them make variables.
+
 Word word_xor(Synthesizer& cs, const Word& x, const Word& y) {
-  const unsigned bulk = bulk_bits(cs, x.constant_mask | y.constant_mask);
+  if (cs.is_recording()) {
+    return bit_by_bit(cs, [&](unsigned i) { return bit_xor(cs, x.bit(i), y.bit(i)); });
+  }
   const uint32_t value = x.value ^ y.value;
-  Word z = consecutive(value, cs.new_bits(value, bulk));
-  for (unsigned i = bulk; i < Word::kBits; ++i) z.set_bit(i, bit_xor(cs, x.bit(i), y.bit(i)));
-  return z;
+  new_bits_under(cs, value, ~(x.constant_mask | y.constant_mask));
+  return {value, x.constant_mask & y.constant_mask};
 }
 
 Word word_choice(Synthesizer& cs, const Word& e, const Word& f, const Word& g) {
-  const unsigned bulk = bulk_bits(cs, g.constant_mask);
-  const uint32_t value = (e.value & f.value) | (~e.value & g.value);
-  Word z = consecutive(value, cs.new_bits(value, bulk));
-  for (unsigned i = bulk; i < Word::kBits; ++i) {
-    z.set_bit(i, bit_choice(cs, e.bit(i), f.bit(i), g.bit(i)));
+  if (cs.is_recording() || g.constant_mask != 0) {
+    return bit_by_bit(cs, [&](unsigned i) { return bit_choice(cs, e.bit(i), f.bit(i), g.bit(i)); });
   }
-  return z;
+  const uint32_t value = (e.value & f.value) | (~e.value & g.value);
+  cs.new_bits(value, Word::kBits);
+  return {value};
 }
 
 Word word_majority(Synthesizer& cs, const Word& a, const Word& b, const Word& c) {
-  const unsigned bulk = bulk_bits(cs, b.constant_mask | c.constant_mask);
+  if (cs.is_recording() || (b.constant_mask | c.constant_mask) != 0) {
+    return bit_by_bit(cs,
+                      [&](unsigned i) { return bit_majority(cs, a.bit(i), b.bit(i), c.bit(i)); });
+  }
   const uint32_t both = b.value & c.value;
   const uint32_t value = both | (a.value & (b.value | c.value));
-  Word z = consecutive(value, cs.new_bits(spread(value) | spread(both) << 1, 2 * bulk), 2);
-  for (unsigned i = bulk; i < Word::kBits; ++i) {
-    z.set_bit(i, bit_majority(cs, a.bit(i), b.bit(i), c.bit(i)));
-  }
-  return z;
+  cs.new_bits(spread(value) | spread(both) << 1, 2 * Word::kBits);
+  return {value};
 }
 
-void WordAdder::add_one(WordSum& sum, const Word& word) const {
-  sum.value += word.value;
-  sum.operand_count += 1;
-  sum.is_constant = sum.is_constant && word.constant_mask == ~0U;
-  if (!cs_.is_recording()) return;
+void WordAdder::add_terms(WordSum& sum, const Word& word) {
   for (unsigned i = 0; i < Word::kBits; ++i) sum.terms.add(Fr::power_of_two(i), word.bit(i));
 }
 
@@ -117,14 +112,17 @@ Word WordAdder::reduce(const WordSum& sum) {
   if (sum.is_constant) return Word::constant(low);
 
   const unsigned width = std::bit_width(uint64_t{sum.operand_count} * ~0U);
-  if (!cs_.is_recording()) return consecutive(low, cs_.new_bits(sum.value, width));
+  if (!cs_.is_recording()) {
+    cs_.new_bits(sum.value, width);
+    return {low};
+  }
 
   const Bits bits = new_bits(cs_, sum.value, width);
   if (bits_used_ + width >= Fr::kCapacity) flush();
   operands_.add(Fr::power_of_two(bits_used_), sum.terms);
   results_.add(Fr::power_of_two(bits_used_), weighted_sum(bits));
   bits_used_ += width;
-  return Word::from_bits(std::span(bits).first<Word::kBits>());
+  return Word::from_bits(cs_, std::span(bits).first<Word::kBits>());
 }
 
 void WordAdder::flush() {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <span>
+#include <vector>
 
 #include "gadgets/bit.h"
 
@@ -11,16 +11,17 @@ namespace grotto {
 struct Word {
   static constexpr unsigned kBits = 32;
 
-  uint32_t value;
-  uint32_t constant_mask;
-  uint32_t negated_mask;  // Among the bits that are not constant.
-  std::array<Variable, kBits> variables;
+  uint32_t value = 0;
+  uint32_t constant_mask = 0;
 
-  static Word constant(uint32_t value);
-  static Word from_bits(std::span<const Bit, kBits> bits);
+  // Only rows need these, so a witness goes without them.
+  uint32_t negated_mask = 0;        // Among the bits that are not constant.
+  std::vector<Variable> variables;  // One for each bit, or none.
+
+  static Word constant(uint32_t value) { return {value, ~0U}; }
+  static Word from_bits(const Synthesizer& cs, std::span<const Bit, kBits> bits);
 
   Bit bit(unsigned index) const;
-  void set_bit(unsigned index, const Bit& bit);
 
   Word rotated_right(unsigned by) const;
   Word shifted_right(unsigned by) const;
@@ -62,7 +63,14 @@ class WordAdder {
   void flush();
 
  private:
-  void add_one(WordSum& sum, const Word& word) const;
+  void add_one(WordSum& sum, const Word& word) const {
+    sum.value += word.value;
+    sum.operand_count += 1;
+    sum.is_constant = sum.is_constant && word.constant_mask == ~0U;
+    if (cs_.is_recording()) add_terms(sum, word);
+  }
+
+  static void add_terms(WordSum& sum, const Word& word);
 
   Synthesizer& cs_;
   unsigned bits_used_ = 0;

@@ -16,11 +16,11 @@ Circuit compile(const Synthesis& synthesis) {
 
 Witness generate_witness(const Circuit& circuit, const Synthesis& synthesis) {
   Witness witness(circuit);
-  Synthesizer cs(witness, circuit.input_count, {.field = circuit.input_count});
+  const Synthesizer::Position end{circuit.input_count, circuit.aux_count, circuit.fields.count()};
+  Synthesizer cs(witness, circuit.input_count, {.field = circuit.input_count}, end);
   cs.new_input(Fr::one());
   synthesis(cs);
 
-  const Synthesizer::Position end{circuit.input_count, circuit.aux_count, circuit.fields.count()};
   if (cs.next_ != end) Synthesizer::throw_wrong_shape();
 
   // A circuit that pads itself by repeating its data repeats the data's faults too.
@@ -54,7 +54,7 @@ void Synthesizer::repeat(size_t count, const std::function<void(Synthesizer&, si
   std::vector<std::vector<std::string>> faults(count - 1);
   parallel_for(count - 1, [&](size_t i) {
     const uint32_t run = i + 1;
-    Synthesizer cs(*witness_, input_count_, start_of(run));
+    Synthesizer cs(*witness_, input_count_, start_of(run), start_of(run + 1));
     body(cs, run);
     if (cs.next_ != start_of(run + 1)) throw_wrong_shape();
     faults[i] = std::move(cs.faults_);

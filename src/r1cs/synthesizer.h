@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <utility>
@@ -41,8 +42,14 @@ class Synthesizer {
   Variable new_bits(uint64_t values, unsigned count) {
     if (is_recording()) return recorder_->new_aux(count, /*is_field=*/false);
     const size_t offset = size_t{input_count_} + next_.aux;
-    if (offset + count > witness_->bits.size()) throw_wrong_shape();
-    witness_->bits.merge(offset, count < 64 ? values & ((uint64_t{1} << count) - 1) : values);
+    if (count < 64) values &= (uint64_t{1} << count) - 1;
+    if (offset >= own_bits_.begin + 64 && offset + 128 <= own_bits_.end) {
+      witness_->bits.merge_alone(offset, values);
+    } else {
+      // Near either end, a word may hold another thread's bits too.
+      if (offset + count > own_bits_.end) throw_wrong_shape();
+      witness_->bits.merge(offset, values);
+    }
     return {std::exchange(next_.aux, next_.aux + count)};
   }
 
@@ -80,9 +87,18 @@ class Synthesizer {
     bool operator==(const Position&) const = default;
   };
 
+  struct BitRange {
+    size_t begin = 0;
+    size_t end = 0;
+  };
+
   explicit Synthesizer(Recorder& recorder) : recorder_(&recorder) {}
-  Synthesizer(Witness& witness, uint32_t input_count, Position start)
-      : witness_(&witness), input_count_(input_count), next_(start) {}
+  Synthesizer(Witness& witness, uint32_t input_count, Position start, Position end)
+      : witness_(&witness),
+        input_count_(input_count),
+        next_(start),
+        own_bits_{size_t{input_count} + start.aux,
+                  std::min(size_t{input_count} + end.aux, witness.bits.size())} {}
 
   [[noreturn]] static void throw_wrong_shape();
 
@@ -90,6 +106,7 @@ class Synthesizer {
   Witness* witness_ = nullptr;
   uint32_t input_count_ = 0;
   Position next_;
+  BitRange own_bits_;
   std::vector<std::string> faults_;
 };
 

@@ -61,6 +61,21 @@ TEST(Witness, OfAnotherShapeIsRefused) {
   EXPECT_THROW(generate_witness(toy_circuit(3), toy_partition(1, 9).synthesis), std::logic_error);
 }
 
+// Runs that share words of the bitmap at their ends, and runs that lie within one word.
+TEST(Witness, ParallelRunsKeepEachOthersBits) {
+  for (const size_t writes : {1, 5, 40}) {
+    const Synthesis ones = [&](Synthesizer& cs) {
+      cs.repeat(500, [&](Synthesizer& run, size_t) {
+        for (size_t i = 0; i < writes; ++i) run.new_bits(~uint64_t{0}, 1 + i * 23 % 64);
+      });
+    };
+    const Circuit circuit = compile(ones);
+    Bitmap expected(circuit.variable_count());
+    expected.set_range(1, expected.size());
+    EXPECT_TRUE(generate_witness(circuit, ones).bits == expected);
+  }
+}
+
 TEST(Witness, ReportsEveryFaultInOrder) {
   const Synthesis faulty = [](Synthesizer& cs) {
     cs.repeat(50, [](Synthesizer& run, size_t i) {

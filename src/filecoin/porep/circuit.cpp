@@ -28,8 +28,8 @@ Num label(Synthesizer& cs, const Sector& sector, size_t layer, std::span<const B
 
   Words message = sector.replica_id;
   message.push_back(Word::constant(layer + 1));
-  message.push_back(Word::from_bits(node.last<32>()));
-  message.push_back(Word::from_bits(node.first<32>()));
+  message.push_back(Word::from_bits(cs, node.last<32>()));
+  message.push_back(Word::from_bits(cs, node.first<32>()));
   message.resize(16, Word::constant(0));
   for (size_t i = 0; i < kLabelInputs; ++i) {
     std::ranges::copy(inputs[i % inputs.size()], std::back_inserter(message));
