@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/pages.h"
+
 namespace grotto {
 
 static_assert(std::endian::native == std::endian::little);
@@ -61,7 +63,7 @@ Bytes from_hex(std::string_view hex);
 
 // Standard padded base64.
 std::string to_base64(ByteView bytes);
-Bytes from_base64(std::string_view text);
+LargeArray<uint8_t> from_base64(std::string_view text);
 
 // "44.1 GiB"
 std::string format_size(uint64_t bytes);

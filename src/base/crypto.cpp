@@ -13,6 +13,12 @@ void check(bool succeeded, std::string_view what) {
   if (!succeeded) throw Error(Cause::system, "OpenSSL cannot provide {}", what);
 }
 
+const EVP_MD* fetch_digest(const char* name) {
+  const EVP_MD* algorithm = EVP_MD_fetch(nullptr, name, nullptr);
+  check(algorithm != nullptr, name);
+  return algorithm;
+}
+
 Bytes hash_parts(Hasher hasher, std::initializer_list<ByteView> parts) {
   for (const ByteView part : parts) hasher.update(part);
   return hasher.finish();
@@ -20,12 +26,19 @@ Bytes hash_parts(Hasher hasher, std::initializer_list<ByteView> parts) {
 
 }  // namespace
 
-Hasher Hasher::sha256() { return Hasher("SHA256"); }
-Hasher Hasher::blake2b_512() { return Hasher("BLAKE2b512"); }
+// Looking an algorithm up takes a lock and longer than a short hash, so it is done once.
+Hasher Hasher::sha256() {
+  static const EVP_MD* const algorithm = fetch_digest("SHA256");
+  return Hasher(algorithm);
+}
 
-Hasher::Hasher(const char* algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  check(context_ && EVP_DigestInit(context_.get(), EVP_get_digestbyname(algorithm)) == 1,
-        algorithm);
+Hasher Hasher::blake2b_512() {
+  static const EVP_MD* const algorithm = fetch_digest("BLAKE2b512");
+  return Hasher(algorithm);
+}
+
+Hasher::Hasher(const EVP_MD* algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  check(context_ && EVP_DigestInit(context_.get(), algorithm) == 1, "a hash");
 }
 
 Hasher& Hasher::update(ByteView bytes) {

@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 
 struct evp_md_ctx_st;
+struct evp_md_st;
 
 namespace grotto {
 
@@ -19,7 +20,7 @@ class Hasher {
   Bytes finish();
 
  private:
-  explicit Hasher(const char* algorithm);
+  explicit Hasher(const evp_md_st* algorithm);
 
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };

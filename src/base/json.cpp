@@ -4,11 +4,21 @@
 #include "base/file.h"
 
 namespace grotto {
+namespace {
+
+constexpr std::string_view kInteger = "a non-negative integer";
+
+// Apart, so that reading a value stays small enough to inline.
+[[noreturn]] void throw_wrong_type(std::string_view key, std::string_view type_name) {
+  throw bad_input("{} is not {}", key, type_name);
+}
+
+}  // namespace
 
 template <class T>
-T Json::as(std::string_view type_name) const {
+inline T Json::as(std::string_view type_name) const {
   T value{};
-  if (element_.get(value) != simdjson::SUCCESS) throw bad_input("{} is not {}", key_, type_name);
+  if (element_.get(value) != simdjson::SUCCESS) throw_wrong_type(key_, type_name);
   return value;
 }
 
@@ -27,29 +37,35 @@ Json Json::operator[](std::string_view key) const {
 
 size_t Json::size() const { return as<simdjson::dom::array>("an array").size(); }
 
-std::vector<Json> Json::items(size_t count) const {
+simdjson::dom::array Json::array(size_t count) const {
   if (size() != count) throw bad_input("{} has {} entries, not {}", key_, size(), count);
+  return as<simdjson::dom::array>("an array");
+}
+
+std::vector<Json> Json::items(size_t count) const {
+  const simdjson::dom::array elements = array(count);
   std::vector<Json> items;
   items.reserve(count);
-  for (const auto item : as<simdjson::dom::array>("an array")) items.emplace_back(item, key_);
+  for (const auto item : elements) items.emplace_back(item, key_);
   return items;
 }
 
-uint64_t Json::integer() const { return as<uint64_t>("a non-negative integer"); }
+uint64_t Json::integer() const { return as<uint64_t>(kInteger); }
 
 std::string_view Json::text() const { return as<std::string_view>("a string"); }
 
 Bytes32 Json::bytes32() const {
   Bytes32 bytes{};
-  std::ranges::transform(items(bytes.size()), bytes.begin(), [&](const Json& item) {
-    const uint64_t value = item.integer();
+  auto byte = bytes.begin();
+  for (const auto item : array(bytes.size())) {
+    const uint64_t value = Json(item, key_).as<uint64_t>(kInteger);
     if (value > UINT8_MAX) throw bad_input("{} holds {}, which is not a byte", key_, value);
-    return static_cast<uint8_t>(value);
-  });
+    *byte++ = static_cast<uint8_t>(value);
+  }
   return bytes;
 }
 
-JsonDocument::JsonDocument(std::string_view text) {
+JsonDocument::JsonDocument(std::string_view text, std::string_view name) : name_(name) {
   text = without_bom(text);
   const auto outcome = parser_.parse(text.data(), text.size()).error();
   if (outcome == simdjson::MEMALLOC) throw std::bad_alloc();

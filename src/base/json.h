@@ -29,6 +29,7 @@ class Json {
  private:
   template <class T>
   T as(std::string_view type_name) const;
+  simdjson::dom::array array(size_t count) const;
 
   simdjson::dom::element element_;
   std::string_view key_;
@@ -36,12 +37,14 @@ class Json {
 
 class JsonDocument {
  public:
-  explicit JsonDocument(std::string_view text);
+  // Errors call the root `name`.
+  explicit JsonDocument(std::string_view text, std::string_view name = "the document");
 
-  Json root() const { return {parser_.doc.root(), "the document"}; }
+  Json root() const { return {parser_.doc.root(), name_}; }
 
  private:
   simdjson::dom::parser parser_;
+  std::string_view name_;
 };
 
 }  // namespace grotto

@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <span>
+#include <vector>
 
 namespace grotto {
 
@@ -13,6 +15,25 @@ void parallel_for(size_t count, const std::function<void(size_t)>& body);
 
 // Calls body(begin, end) for consecutive ranges of `length` (the last may be shorter).
 void parallel_ranges(size_t count, size_t length, const std::function<void(size_t, size_t)>& body);
+
+// The results of make(0) to make(count - 1). All of them run, and a failure is that of the first
+// to fail in this order, as it would be in a plain loop.
+template <std::invocable<size_t> Make>
+auto parallel_map(size_t count, const Make& make) {
+  std::vector<std::invoke_result_t<Make, size_t>> results(count);
+  std::vector<std::exception_ptr> failures(count);
+  parallel_for(count, [&](size_t i) {
+    try {
+      results[i] = make(i);
+    } catch (...) {
+      failures[i] = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+  return results;
+}
 
 void parallel_copy(std::span<const uint8_t> from, uint8_t* to);
 

@@ -27,10 +27,16 @@ MerkleProof BincodeReader::merkle_proof() {
 }
 
 void BincodeReader::read_levels(MerkleProof& proof) {
-  for (size_t left = length("Merkle levels", 31); left > 0; --left) {
-    const auto siblings = list("siblings", 7, [&] { return element("a Merkle path"); });
-    proof.add_level(siblings.size(), integer());
-    proof.path.siblings.insert(proof.path.siblings.end(), siblings.begin(), siblings.end());
+  constexpr size_t kMostSiblings = 7;
+  const size_t levels = length("Merkle levels", 31);
+  for (size_t level = 0; level < levels; ++level) {
+    std::array<Fr, kMostSiblings> siblings;
+    const size_t count = length("siblings", kMostSiblings);
+    for (size_t i = 0; i < count; ++i) siblings[i] = element("a Merkle path");
+    proof.add_level(count, integer());
+    std::vector<Fr>& path = proof.path.siblings;
+    if (path.empty()) path.reserve((levels + 2) * count);  // Each upper tier adds one level.
+    path.insert(path.end(), siblings.begin(), siblings.begin() + count);
   }
 }
 

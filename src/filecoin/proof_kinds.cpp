@@ -37,7 +37,8 @@ Statement decode_request(const Request& request) {
 }
 
 uint64_t decoding_memory(const Request& request) {
-  // The JSON parser keeps 20 bytes for each number, and C1 holds little but short numbers.
+  // The JSON parser keeps 20 bytes for each short number. A true C1 is parsed a challenge at a time
+  // and takes far less, but nothing is known of the payload yet.
   return request.payload_size() * (request.kind == ProofKind::porep ? 7 : 2);
 }
 

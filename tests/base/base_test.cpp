@@ -1,4 +1,5 @@
 #include "base/bitmap.h"
+#include "base/json_outline.h"
 #include "base/machine_memory.h"
 #include "base/parallel.h"
 #include "support/helpers.h"
@@ -18,6 +19,61 @@ TEST(Bytes, Base64RoundTripsAtEveryPadding) {
   }
   for (const std::string_view bad : {"Zm9", "Zm9v!!!!", "=="})
     EXPECT_EQ(error_of([&] { from_base64(bad); }), "not valid base64");
+}
+
+TEST(Bytes, LongBase64IsDecodedAndCheckedThroughout) {
+  Seeded random;
+  Bytes bytes;
+  while (bytes.size() < 2 * kMiB) append(bytes, little_endian(random.integer()));
+  const std::string text = to_base64(bytes);
+  EXPECT_TRUE(as_text(from_base64(" " + text + "\r\n")) == as_text(bytes));
+  // Around the place where one thread's share ends and the next begins.
+  for (const size_t place : {kMiB - 4, kMiB, kMiB + 4}) {
+    EXPECT_EQ(error_of([&] { from_base64(std::string(text).replace(place, 4, "    ")); }),
+              "not valid base64");
+  }
+}
+
+TEST(JsonOutline, IsNotMisledByWhatStringsHold) {
+  // At each alignment, since the scan takes many bytes at a time.
+  for (size_t indent = 0; indent < 16; ++indent) {
+    const std::string text = std::string(indent, ' ') + R"({"a": "[{\"", "inner": {"bulk": "no"},
+        "list": [ {"x": "}\\", "y": [{"z": 1}]}, [{"x": ",{"}], 7 ], "bulk" : "yes", "bulk": "late"})";
+    const JsonOutline outline(text, "bulk");
+    const std::vector<Json> list = outline.root()["list"].items(3);
+    EXPECT_EQ(outline.root()["a"].text(), "[{\"");
+    EXPECT_EQ(outline.root()["inner"]["bulk"].text(), "no");
+    EXPECT_EQ(outline.bulk_text(), "yes");
+    EXPECT_EQ(outline.open(list[0]).root()["x"].text(), "}\\");
+    EXPECT_EQ(outline.open(list[0]).root()["y"].items(1)[0]["z"].integer(), 1);
+    EXPECT_EQ(outline.open(list[1].items(1)[0]).root()["x"].text(), ",{");
+    EXPECT_EQ(error_of([&] { outline.open(list[0]).root()["w"]; }), R"(list has no key "w")");
+    EXPECT_EQ(error_of([&] { outline.open(list[2]); }), "list is not an object");
+  }
+}
+
+TEST(JsonOutline, UnescapesItsBulkAndRefusesOneOfAnotherType) {
+  EXPECT_EQ(JsonOutline(R"({"bulk":"a\/b"})", "bulk").bulk_text(), "a/b");
+  EXPECT_EQ(error_of([] { JsonOutline(R"({"bulk":[1,"a"]})", "bulk").bulk_text(); }),
+            "bulk is not a string");
+}
+
+TEST(JsonOutline, RefusesEveryTruncationAndAMalformedPiece) {
+  const std::string_view text = R"({"bulk":"abc","list":[{"x":"\"}"},{"y":{"z":[1,,2]}}]})";
+  for (size_t size = 0; size < text.size(); ++size) {
+    EXPECT_THAT(error_of([&] { JsonOutline(text.substr(0, size), "bulk"); }),
+                HasSubstr("malformed JSON"));
+  }
+  const JsonOutline outline(text);
+  EXPECT_THAT(error_of([&] { outline.open(outline.root()["list"].items(2)[1]); }),
+              HasSubstr("malformed JSON"));
+}
+
+TEST(JsonOutline, RefusesTooManyPieces) {
+  std::string text = "[{}";
+  for (size_t i = 1; i < JsonOutline::kMostPieces; ++i) text += ",{}";
+  EXPECT_EQ(JsonOutline(text + "]").root().size(), JsonOutline::kMostPieces);
+  EXPECT_THAT(error_of([&] { JsonOutline(text + ",{}]"); }), HasSubstr("more than 65536 objects"));
 }
 
 TEST(Bytes, HexIsCheckedAndReaderStopsAtTheEnd) {
@@ -40,7 +96,7 @@ TEST(Bitmap, MergeAndRankAgreeWithAPlainVector) {
   for (int i = 0; i < 40; ++i) {
     const size_t offset = random.integer() % (1000 - 64);
     const uint64_t bits = random.integer() >> random.integer() % 64;
-    bitmap.merge(offset, bits);
+    i % 2 == 0 ? bitmap.merge(offset, bits) : bitmap.merge_alone(offset, bits);
     for (size_t bit = 0; bit < 64; ++bit)
       plain[offset + bit] = plain[offset + bit] || (bits >> bit & 1) != 0;
   }
@@ -86,6 +142,12 @@ TEST(Parallel, PassesOnAnError) {
     if (i == 57) throw bad_input("fifty-seven");
   };
   EXPECT_EQ(error_of([&] { parallel_for(100, fail_once); }), "fifty-seven");
+}
+
+TEST(Parallel, MapKeepsTheOrderOfResultsAndFailures) {
+  EXPECT_THAT(parallel_map(4, [](size_t i) { return i * i; }), testing::ElementsAre(0, 1, 4, 9));
+  const auto fail_from_499 = [](size_t i) { return i < 499 ? i : throw bad_input("{}", i); };
+  EXPECT_EQ(error_of([&] { parallel_map(1000, fail_from_499); }), "499");
 }
 
 TEST(MemoryLimit, IsTheLowestOfTheMachineAndItsControlGroups) {

@@ -1,3 +1,4 @@
+#include "base/json_outline.h"
 #include "filecoin/porep/c1.h"
 #include "filecoin/post/sector_proof.h"
 #include "filecoin/proof_kinds.h"
@@ -76,6 +77,20 @@ TEST(DamagedPorep, IsNamedByPartitionAndChallenge) {
               HasSubstr("miner 1001 and sector 1"));
   EXPECT_THAT(damaged([](Request& request) { request.sector_number = 2; }),
               HasSubstr("miner 1000 and sector 2"));
+}
+
+TEST(DamagedPorep, TheFirstOfSeveralFaultsIsReported) {
+  const Request sample = make_sample(CircuitId::parse("porep-2k"), {});
+  const auto encoded = from_base64(JsonOutline(sample.vanilla_proof, "Phase1Out").bulk_text());
+  std::string text(as_text(encoded));
+  const auto spoil = [&](size_t place) {
+    text.insert(place, ",");
+    return error_of([&] { porep::read_c1(text); });
+  };
+  EXPECT_THAT(spoil(text.rfind("\"hashes")),
+              HasSubstr("partition 0, challenge 1: truncated or malformed"));
+  EXPECT_THAT(spoil(text.find("\"hashes")),
+              HasSubstr("partition 0, challenge 0: truncated or malformed"));
 }
 
 TEST(DamagedPost, NamesEveryBadSector) {

@@ -1,7 +1,8 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json_outline.h"
+#include "base/parallel.h"
 #include "filecoin/porep/c1.h"
 
 namespace grotto::porep {
@@ -63,7 +64,20 @@ ChallengeProof read_challenge(const Json& json, SectorSize size) {
   return proof;
 }
 
-C1 read_document(const Json& json) {
+std::vector<ChallengeProof> read_partition(const JsonOutline& outline, const Json& json, size_t k,
+                                           SectorSize size) {
+  const size_t count = Shape::of(size).challenges;
+  if (json.size() != count) {
+    throw bad_input("partition {} has {} challenges, not {}", k, json.size(), count);
+  }
+  const std::vector<Json> challenges = json.items(count);
+  return parallel_map(count, [&](size_t i) {
+    return in_context(fmt::format("partition {}, challenge {}", k, i),
+                      [&] { return read_challenge(outline.open(challenges[i]).root(), size); });
+  });
+}
+
+C1 read_document(const JsonOutline& outline, const Json& json) {
   const SealType type = SealType::of_name(json["registered_proof"].text());
   if (type.family == SealType::Family::non_interactive) {
     throw Error(Cause::unsupported, "non-interactive PoRep ({}) is not supported", type.name());
@@ -83,19 +97,9 @@ C1 read_document(const Json& json) {
     throw bad_input("{} takes {} partitions, not {}", type.name(), shape.partitions,
                     partitions.size());
   }
-  for (const Json& partition : partitions.items(shape.partitions)) {
-    const size_t k = c1.partitions.size();
-    auto& challenges = c1.partitions.emplace_back();
-    if (partition.size() != shape.challenges) {
-      throw bad_input("partition {} has {} challenges, not {}", k, partition.size(),
-                      shape.challenges);
-    }
-    for (const Json& challenge : partition.items(shape.challenges)) {
-      challenges.push_back(
-          in_context(fmt::format("partition {}, challenge {}", k, challenges.size()),
-                     [&] { return read_challenge(challenge, type.size); }));
-    }
-  }
+  const std::vector<Json> items = partitions.items(shape.partitions);
+  c1.partitions = parallel_map(
+      items.size(), [&](size_t k) { return read_partition(outline, items[k], k, type.size); });
   return c1;
 }
 
@@ -110,13 +114,14 @@ std::optional<uint64_t> miner_of_address(std::string_view address) {
 }  // namespace
 
 C1 read_c1(std::string_view json) {
-  const JsonDocument document(json);
-  const Json root = document.root();
+  constexpr std::string_view kEncodedKey = "Phase1Out";
+  const JsonOutline outline(json, kEncodedKey);
+  const Json root = outline.root();
 
-  if (const auto encoded = root.find("Phase1Out")) {
-    const auto inner = in_context(
-        "Phase1Out", [&] { return JsonDocument(as_text(from_base64(encoded->text()))); });
-    C1 c1 = read_document(inner.root());
+  if (root.find(kEncodedKey)) {
+    const auto text = in_context(kEncodedKey, [&] { return from_base64(outline.bulk_text()); });
+    const auto inner = in_context(kEncodedKey, [&] { return JsonOutline(as_text(text)); });
+    C1 c1 = read_document(inner, inner.root());
     if (const auto sector = root.find("SectorNum")) c1.sector_number = sector->integer();
     if (const auto address = root.find("Miner")) {
       if (const auto miner = miner_of_address(address->text())) c1.prover_id = prover_id_of(*miner);
@@ -125,7 +130,7 @@ C1 read_c1(std::string_view json) {
   }
 
   if (const auto inner = root.find("c1out")) {
-    C1 c1 = read_document(*inner);
+    C1 c1 = read_document(outline, *inner);
     if (const auto sector = root.find("sector_id")) c1.sector_number = sector->integer();
     if (const auto prover = root.find("prover_id")) c1.prover_id = prover->bytes32();
     return c1;
@@ -135,7 +140,7 @@ C1 read_c1(std::string_view json) {
     throw bad_input(
         "neither a request (proofKind) nor a C1 output (Phase1Out, c1out or registered_proof)");
   }
-  return read_document(root);
+  return read_document(outline, root);
 }
 
 }  // namespace grotto::porep

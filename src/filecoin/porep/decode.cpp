@@ -1,6 +1,7 @@
 #include "filecoin/porep/decode.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "filecoin/porep/challenges.h"
 #include "filecoin/porep/circuit.h"
 
@@ -79,10 +80,9 @@ Statement decode(const Request& request) {
                       .size_in_bytes = request.payload_size() / 4};
   check_public_values(*c1);
   check_replica_id(*c1, request, statement.warnings);
-  for (size_t k = 0; k < c1->partitions.size(); ++k) {
-    statement.partitions.push_back(
-        {public_inputs(*c1, k), [c1, k](Synthesizer& cs) { synthesize(cs, *c1, k); }});
-  }
+  statement.partitions = parallel_map(c1->partitions.size(), [&](size_t k) {
+    return Partition{public_inputs(*c1, k), [c1, k](Synthesizer& cs) { synthesize(cs, *c1, k); }};
+  });
   return statement;
 }
 

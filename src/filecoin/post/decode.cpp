@@ -37,11 +37,11 @@ std::vector<Entry> in_chain_order(const std::vector<std::string>& vanilla_proofs
     const uint64_t number = in_context(fmt::format("vanilla proof {}", i), [&] {
       return load_little_endian<uint64_t>(ByteReader(as_bytes(bincode)).take(sizeof(uint64_t)));
     });
-    Entry& entry =
-        by_number.try_emplace(number, Entry{bincode, {.number = number}, {}}).first->second;
-    entry.attempt([&] {
-      if (entry.bincode != bincode) throw bad_input("it was sent twice, with different proofs");
-    });
+    const auto [place, is_new] =
+        by_number.try_emplace(number, Entry{bincode, {.number = number}, {}});
+    if (Entry& entry = place->second; !is_new && entry.bincode != bincode) {
+      entry.attempt([] { throw bad_input("it was sent twice, with different proofs"); });
+    }
     if (by_number.size() > most)
       throw bad_input("too many sectors: no partition holds more than {}", most);
   }

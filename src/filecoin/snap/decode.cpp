@@ -1,6 +1,7 @@
 #include "filecoin/snap/decode.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "filecoin/snap/circuit.h"
 
 namespace grotto::snap {
@@ -69,14 +70,13 @@ Statement decode(const Request& request) {
                     request.vanilla_proofs.size());
   }
 
-  for (size_t k = 0; k < shape.partitions(); ++k) {
+  statement.partitions = parallel_map(shape.partitions(), [&](size_t k) {
     const auto proof = std::make_shared<const PartitionProof>(read_partition(request, k));
     check_partition(*proof, k, size, commitments);
-    statement.partitions.push_back(
-        {{shape.selector(k), commitments.comm_r_old, commitments.comm_d_new,
-          commitments.comm_r_new},
-         [=](Synthesizer& cs) { synthesize(cs, size, commitments, k, *proof); }});
-  }
+    return Partition{
+        {shape.selector(k), commitments.comm_r_old, commitments.comm_d_new, commitments.comm_r_new},
+        [=](Synthesizer& cs) { synthesize(cs, size, commitments, k, *proof); }};
+  });
   return statement;
 }
 
