@@ -20,6 +20,11 @@ struct Coordinate {
   friend Coordinate operator*(const Coordinate& x, const Coordinate& y) {
     return apply(kMultiply, x, y);
   }
+
+  // Assigning a result copies it, and that copy stalls on blst's narrower stores. These do not.
+  void set_difference(const Coordinate& x, const Coordinate& y) { kSubtract(&raw, &x.raw, &y.raw); }
+  void set_product(const Coordinate& x, const Coordinate& y) { kMultiply(&raw, &x.raw, &y.raw); }
+
   bool operator==(const Coordinate& other) const {
     return std::memcmp(&raw, &other.raw, sizeof(Raw)) == 0;
   }

@@ -65,6 +65,12 @@ Point<Group>& Point<Group>::operator+=(const Point& other) {
 }
 
 template <class Group>
+Point<Group>& Point<Group>::operator+=(const Affine<Group>& other) {
+  Group::add_affine(&raw, &raw, other.raw());
+  return *this;
+}
+
+template <class Group>
 Point<Group> Point<Group>::operator-() const {
   Point negated = *this;
   Group::negate(&negated.raw, true);

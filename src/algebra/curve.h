@@ -17,6 +17,8 @@ struct G1 {
   using RawAffine = blst_p1_affine;
   using RawPoint = blst_p1;
   static constexpr auto add = blst_p1_add_or_double;
+  static constexpr auto add_affine = blst_p1_add_or_double_affine;
+  static constexpr auto is_infinity = blst_p1_is_inf;
   static constexpr auto multiply = blst_p1_mult;
   static constexpr auto negate = blst_p1_cneg;
   static constexpr auto generator = blst_p1_generator;
@@ -29,7 +31,6 @@ struct G1 {
   static constexpr auto compress = blst_p1_affine_compress;
   static constexpr auto uncompress = blst_p1_uncompress;
   static constexpr auto sum = blst_p1s_add;
-  static constexpr auto msm_window = blst_p1s_tile_pippenger;
 };
 
 struct G2 {
@@ -37,6 +38,8 @@ struct G2 {
   using RawAffine = blst_p2_affine;
   using RawPoint = blst_p2;
   static constexpr auto add = blst_p2_add_or_double;
+  static constexpr auto add_affine = blst_p2_add_or_double_affine;
+  static constexpr auto is_infinity = blst_p2_is_inf;
   static constexpr auto multiply = blst_p2_mult;
   static constexpr auto negate = blst_p2_cneg;
   static constexpr auto generator = blst_p2_generator;
@@ -49,7 +52,6 @@ struct G2 {
   static constexpr auto compress = blst_p2_affine_compress;
   static constexpr auto uncompress = blst_p2_uncompress;
   static constexpr auto sum = blst_p2s_add;
-  static constexpr auto msm_window = blst_p2s_tile_pippenger;
 };
 
 // A point as it is stored. (0, 0), which is not on the curve, stands for infinity.
@@ -88,9 +90,11 @@ struct Point {
   static Point generator();
 
   Affine<Group> affine() const;
+  bool is_infinity() const { return Group::is_infinity(&raw); }
   bool operator==(const Point& other) const { return affine() == other.affine(); }
 
   Point& operator+=(const Point& other);
+  Point& operator+=(const Affine<Group>& other);
   Point operator-() const;
   Point times(const Fr& scalar) const;
   Point times_power_of_two(unsigned exponent) const;

@@ -83,4 +83,12 @@ class Fr {
   blst_fr value_{};
 };
 
+// `count` bits, fewer than 64, of an integer from bit `first` on. Those past its end are zero.
+inline uint64_t bits_of(const Fr::Limbs& integer, size_t first, unsigned count) {
+  const size_t limb = first / 64;
+  const __uint128_t above = limb + 1 < integer.size() ? integer[limb + 1] : 0;
+  return static_cast<uint64_t>((above << 64 | integer[limb]) >> first % 64) %
+         (uint64_t{1} << count);
+}
+
 }  // namespace grotto

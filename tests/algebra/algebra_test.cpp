@@ -1,5 +1,8 @@
+#include <tbb/task_arena.h>
+
 #include <numeric>
 
+#include "algebra/affine_batch.h"
 #include "algebra/batch_inverse.h"
 #include "algebra/domain.h"
 #include "algebra/linear_form.h"
@@ -95,6 +98,33 @@ TYPED_TEST(HostGroup, MsmAndSumMatchTheirClosedForms) {
       std::ranges::fill(example.scalars, Fr::one());
       EXPECT_EQ(sum_points<TypeParam>(bases), example.answer());
     }
+  }
+}
+
+// Several batches, in buckets enough that most additions are affine. With more threads than
+// windows, each window's terms are shared out.
+TEST(HostMsm, MatchesItsClosedFormAcrossBatchesAndThreads) {
+  for (const auto& example : msm_cases<G1>(4500)) {
+    std::vector<const Affine<G1>*> bases;
+    bases.reserve(example.bases.size());
+    for (const auto& base : example.bases) bases.push_back(&base);
+    const auto multiply = [&] { return multi_scalar_multiply<G1>(bases, example.scalars); };
+    EXPECT_EQ(multiply(), example.answer()) << example.name;
+    if (example.name == "random") {
+      EXPECT_EQ(tbb::task_arena(90).execute(multiply), example.answer());
+    }
+  }
+}
+
+TYPED_TEST(HostGroup, AffineBatchMatchesJacobianAddition) {
+  const std::vector<Affine<TypeParam>> points = msm_cases<TypeParam>(12)[0].bases;
+  std::vector sums(points.begin(), points.begin() + 6);
+  AffineBatch<TypeParam> batch(sums.size());
+  for (size_t i = 0; i < sums.size(); ++i) batch.add(sums[i], points[6 + i], i % 2 == 1);
+  batch.flush();
+  for (size_t i = 0; i < sums.size(); ++i) {
+    const Point<TypeParam> addend = i % 2 == 1 ? -points[6 + i] : points[6 + i];
+    EXPECT_EQ(sums[i], (points[i] + addend).affine());
   }
 }
 

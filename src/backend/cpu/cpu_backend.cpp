@@ -65,9 +65,16 @@ class CpuKey final : public LoadedKey {
         l_(file, circuit, Section::l, progress),
         a_(file, circuit, Section::a, progress),
         b_(file, circuit, Section::b_g2, progress) {
-    for (uint32_t place = 0; place < h_.size(); ++place) {
-      h_bit_reversed_.push_back(&h_[reverse_bits(place, circuit.domain().log_size())]);
-    }
+    const unsigned log_size = circuit.domain().log_size();
+    // Into the order of the quotient's coefficients, so that each window reads them straight
+    // through.
+    parallel_ranges(h_.size(), kPointsPerStep, [&](size_t begin, size_t end) {
+      for (size_t place = begin; place < end; ++place) {
+        const size_t partner = reverse_bits(place, log_size);
+        if (place < partner) std::swap(h_[place], h_[partner]);
+      }
+    });
+    for (const Affine<G1>& base : h_) h_list_.push_back(&base);
   }
 
   Evaluation evaluate(const Witness& witness) override {
@@ -83,9 +90,8 @@ class CpuKey final : public LoadedKey {
 
     const auto h = timed("quotient", [&] { return quotient_(evaluate_rows(circuit_, witness)); });
     // The top coefficient, which is last in either order, is zero and has no base.
-    result.sums.h = timed("msm-h", [&] {
-      return multi_scalar_multiply<G1>(h_bit_reversed_, std::span(h).first(h_.size()));
-    });
+    result.sums.h = timed(
+        "msm-h", [&] { return multi_scalar_multiply<G1>(h_list_, std::span(h).first(h_.size())); });
     result.sums.l = timed("msm-l", [&] { return l_.multiply(circuit_, witness); });
     result.sums.a = timed("msm-a", [&] { return a_.multiply(circuit_, witness); });
     result.sums.b = timed("msm-b", [&] { return b_.multiply(circuit_, witness); });
@@ -96,7 +102,7 @@ class CpuKey final : public LoadedKey {
   const Circuit& circuit_;
   Quotient quotient_;
   LargeArray<Affine<G1>> h_;
-  std::vector<const Affine<G1>*> h_bit_reversed_;
+  std::vector<const Affine<G1>*> h_list_;
   Query<G1> l_;
   Query<G1> a_;
   Query<G2> b_;
