@@ -18,11 +18,13 @@ mod witness;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Instant;
 use std::{env, fs, panic};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use filecoin_proofs::PoStType;
+use serde_json::json;
 
 use crate::generate::Generator;
 use crate::job::Job;
@@ -92,6 +94,9 @@ enum Command {
         request: PathBuf,
         #[arg(short, value_name = "PROOF")]
         output: PathBuf,
+        /// Prove twice and print both times; upstream keeps its key open for the second
+        #[arg(long)]
+        json: bool,
     },
     /// Verify a proof against its request's public values; needs only the .vk
     ///
@@ -171,7 +176,23 @@ fn run(cli: Cli) -> Result<()> {
             }
         }
         Command::Update { recipe, output } => write(output, generator(recipe).snap()?.to_json()?)?,
-        Command::Prove { request, output } => write(output, prove::prove(load(&request)?)?)?,
+        Command::Prove {
+            request,
+            output,
+            json,
+        } => {
+            let timed_proof = || -> Result<f64> {
+                let start = Instant::now();
+                write(&output, prove::prove(load(&request)?)?)?;
+                Ok(start.elapsed().as_secs_f64())
+            };
+            let first = timed_proof()?;
+            if json {
+                let second = timed_proof()?;
+                let times = json!({"first_seconds": first, "seconds_with_key_loaded": second});
+                println!("{times}");
+            }
+        }
         Command::Verify { pairs } => {
             ensure!(pairs.len() % 2 == 0, "every request needs a proof");
             let (mut jobs, mut proof) = (Vec::new(), Vec::new());
