@@ -19,6 +19,8 @@ class Fr {
 
   // The canonical integer, low limb first.
   using Limbs = std::array<uint64_t, 4>;
+  static constexpr Limbs kModulus{0xffffffff00000001, 0x53bda402fffe5bfe, 0x3339d80809a1d805,
+                                  0x73eda753299d7d48};
 
   constexpr Fr() = default;
   explicit Fr(uint64_t value) : Fr(Limbs{value, 0, 0, 0}) {}
@@ -80,5 +82,13 @@ class Fr {
 
   blst_fr value_{};
 };
+
+// `count` bits, fewer than 64, of an integer from bit `first` on. Those past its end are zero.
+inline uint64_t bits_of(const Fr::Limbs& integer, size_t first, unsigned count) {
+  const size_t limb = first / 64;
+  const __uint128_t above = limb + 1 < integer.size() ? integer[limb + 1] : 0;
+  return static_cast<uint64_t>((above << 64 | integer[limb]) >> first % 64) %
+         (uint64_t{1} << count);
+}
 
 }  // namespace grotto

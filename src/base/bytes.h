@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/pages.h"
+
 namespace grotto {
 
 static_assert(std::endian::native == std::endian::little);
@@ -61,7 +63,7 @@ Bytes from_hex(std::string_view hex);
 
 // Standard padded base64.
 std::string to_base64(ByteView bytes);
-Bytes from_base64(std::string_view text);
+LargeArray<uint8_t> from_base64(std::string_view text);
 
 constexpr uint64_t divide_up(uint64_t x, uint64_t y) { return (x + y - 1) / y; }
 
