@@ -6,6 +6,7 @@
 namespace grotto::cli {
 
 void add_circuit(Command parent);
+void add_plan(Command parent);
 void add_params(Command parent);
 void add_sample(Command parent);
 void add_prove(Command parent);

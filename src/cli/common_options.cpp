@@ -1,8 +1,11 @@
 #include "cli/common_options.h"
 
 #include "api/request_file.h"
+#include "server/config_values.h"
 
 namespace grotto::cli {
+
+void parse_into(Size& size, const std::string& text) { size.bytes = parse_size(text); }
 
 void KeyOptions::declare(Command command) {
   command.option("--params-dir", params_dir,

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "engine/devices.h"
+#include "engine/settings.h"
 #include "filecoin/key_directory.h"
 #include "filecoin/request.h"
 
@@ -19,6 +20,13 @@ struct KeyOptions {
   KeyDirectory directory() const;
 };
 
+// A flag's value, such as "16GiB".
+struct Size {
+  uint64_t bytes = 0;
+};
+
+void parse_into(Size& size, const std::string& text);
+
 struct DeviceOptions {
   bool cpu = false;
 
@@ -26,6 +34,18 @@ struct DeviceOptions {
     command.flag("--cpu", cpu, "Use the CPU even if there is a GPU");
   }
   DeviceChoice choice() const { return {.use_gpus = !cpu}; }
+};
+
+struct VramOption {
+  std::optional<Size> limit;
+
+  void declare(Command command) {
+    command.option("--vram-limit", limit,
+                   "The most to hold on each GPU, such as 15GiB [the whole card]");
+  }
+  void apply(EngineSettings& settings) const {
+    if (limit) settings.device_budget = limit->bytes;
+  }
 };
 
 struct InputOptions {

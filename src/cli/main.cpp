@@ -8,6 +8,7 @@ namespace {
 void declare_grotto(Command grotto) {
   add_circuit(grotto);
   add_params(grotto);
+  add_plan(grotto);
   add_sample(grotto);
   add_prove(grotto);
   add_verify(grotto);

@@ -16,6 +16,9 @@ class ProgressDisplay final : public Observer {
   void key_load_progressed(uint64_t done, uint64_t total) override {
     bar_.show("loading the key", done, total);
   }
+  void retried(const JobTag& /*job*/, size_t /*device*/, const Error& error) override {
+    fmt::print(stderr, "warning: trying again: {}\n", error.what());
+  }
   void partition_proved(const JobTag& /*job*/, size_t done, size_t total) override {
     bar_.show("proving", done, total);
   }
@@ -55,6 +58,7 @@ struct Prove {
   std::string output;
   KeyOptions keys;
   DeviceOptions devices;
+  VramOption vram;
   bool json = false;
 
   void declare(Command command) {
@@ -62,6 +66,7 @@ struct Prove {
     command.required("-o,--output", output, "Where to write the proof");
     keys.declare(command);
     devices.declare(command);
+    vram.declare(command);
     command.flag("--json", json, kJsonHelp);
   }
 
@@ -76,7 +81,8 @@ struct Prove {
   Outcome prove(Timeline& timeline, std::string& device) const {
     Request request = input.read();
     ProgressDisplay progress;
-    const EngineSettings settings{.host_budget = memory_limit(), .witness_workers = 16};
+    EngineSettings settings{.host_budget = memory_limit(), .witness_workers = 16};
+    vram.apply(settings);
     Engine engine(Catalog::filecoin(keys.directory()), open_devices(devices.choice()), settings,
                   {&timeline, &progress});
     device = engine.devices()[0].name;

@@ -16,7 +16,9 @@ HostBudget HostBudget::divide(uint64_t total, bool keys_live_on_host) {
 }
 
 uint64_t HostBudget::most_for_copies(uint64_t total) {
-  return total - std::clamp(total / 8, std::min(total, 8 * kGiB), total);
+  // Its working share holds the witnesses of a WindowPoSt and two PoReps.
+  constexpr uint64_t kLeastKept = 10 * kGiB;
+  return total - std::clamp(total / 8, std::min(total, kLeastKept), total);
 }
 
 std::vector<KeyPools> KeyPools::of(const std::vector<DeviceInfo>& devices,
@@ -38,6 +40,16 @@ std::vector<KeyPools> KeyPools::of(const std::vector<DeviceInfo>& devices,
     pools.push_back({{winning, others}});
   }
   return pools;
+}
+
+void KeyPools::check_fits(const CircuitId& id, const Footprint& need) const {
+  const Footprint& room = capacity_for(id.kind);
+  if (fits(need, room)) return;
+  const bool lacks_host = need.host_bytes > room.host_bytes;
+  throw Error(Cause::unsupported, "the {} key needs {} of {} memory, and the budget has {} for it",
+              id.name(), format_size(lacks_host ? need.host_bytes : need.on_device()),
+              lacks_host ? "host" : "GPU",
+              format_size(lacks_host ? room.host_bytes : room.device_bytes));
 }
 
 // A PoSt reads its key once, so making a copy of it would only delay the proof.

@@ -2,6 +2,7 @@
 
 #include "engine/job.h"
 #include "engine/settings.h"
+#include "filecoin/circuit_id.h"
 
 namespace grotto {
 
@@ -32,6 +33,9 @@ struct KeyPools {
   static size_t pool_of(ProofKind kind) { return kind == ProofKind::winning ? 0 : 1; }
 
   const Footprint& capacity_for(ProofKind kind) const { return capacities[pool_of(kind)]; }
+
+  // Throws, saying which memory is short, unless the key fits.
+  void check_fits(const CircuitId& id, const Footprint& need) const;
 
   // What a key may take of an empty pool.
   Room room_for(ProofKind kind, const EngineSettings& settings) const;

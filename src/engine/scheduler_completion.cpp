@@ -44,14 +44,11 @@ void Scheduler::complete_prepare(Job& job) {
   }
   if (!usable_devices(job, devices_).empty()) return;
 
-  const Footprint& need = job.circuit->need(0);
-  const Footprint& room = devices_[0].capacity_for(*job.circuit);
-  const bool lacks_host = need.host_bytes > room.host_bytes;
-  fail(job,
-       Error(Cause::unsupported, "the {} key needs {} of {} memory, and the budget has {} for it",
-             job.circuit->id.name(), format_size(lacks_host ? need.host_bytes : need.on_device()),
-             lacks_host ? "host" : "GPU",
-             format_size(lacks_host ? room.host_bytes : room.device_bytes)));
+  try {
+    devices_[0].pools.check_fits(job.circuit->id, job.circuit->need(0));
+  } catch (const Error& error) {
+    fail(job, error);
+  }
 }
 
 void Scheduler::complete_key_move(const Task& task, const TaskResult& result) {

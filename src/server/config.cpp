@@ -111,10 +111,14 @@ const std::map<std::string_view, Setter> kHonoured{
      }},
     {"gpus.vram_limit",
      [](Config& c, const Node& n) { c.engine.device_budget = parse_size(quantity(n)); }},
+    {"gpus.idle_timeout",
+     [](Config& c, const Node& n) { c.engine.idle_timeout = parse_duration(quantity(n)); }},
     {"gpus.gpu_workers_per_device",
      [](Config& c, const Node& n) {
        set_unless_zero(c.engine.partitions_per_device, std::min(number(n), LoadedKey::kOverlap));
      }},
+    {"scheduler.max_batch_size",
+     [](Config& c, const Node& n) { set_unless_zero(c.engine.max_batch_jobs, number(n)); }},
     {"scheduler.max_queued_jobs",
      [](Config& c, const Node& n) { c.engine.max_queued_jobs = number(n, 1, 10'000); }},
     {"synthesis.threads", [](Config& c, const Node& n) { c.engine.threads = number(n, 0, 4096); }},
@@ -141,12 +145,10 @@ void is_duration(const Node& node) { parse_duration(quantity(node)); }
 
 const std::map<std::string_view, Unneeded> kUnneeded{
     {"memory.eviction_min_idle",
-     {is_duration, "a key is evicted only when another needs its room"}},
-    {"memory.pinned_budget", {is_size, "only small transfer buffers are pinned"}},
+     {is_duration, "a key is evicted when another needs its room, or after gpus.idle_timeout"}},
+    {"memory.pinned_budget", {is_size, "memory.total_budget covers it"}},
     {"memory.working_memory_budget", {is_size, "memory.total_budget covers it"}},
     {"gpus.gpu_threads", {is_number, "no part of a GPU proof runs on the CPU"}},
-    {"scheduler.max_batch_size",
-     {is_number, "keys stay on the GPU, so a batch would save nothing"}},
     {"scheduler.max_batch_wait_ms", {is_number, "no job waits for a batch"}},
     {"scheduler.sort_by_type", {is_flag, "jobs run by priority and age"}},
     {"synthesis.partition_workers",

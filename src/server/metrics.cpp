@@ -81,6 +81,8 @@ struct Metrics::Families {
       counter(registry, "grotto_retries_total", "Failures on a device that were tried again.");
   Counters& busy = counter(registry, "grotto_device_busy_seconds_total",
                            "Time that partitions spent on a device.");
+  Counters& bus = counter(registry, "grotto_device_bus_bytes_total",
+                          "Witnesses and streamed bases sent to a device for proofs.");
   prometheus::Family<prometheus::Summary>& durations = prometheus::BuildSummary()
                                                            .Name("cuzk_proof_duration_seconds")
                                                            .Help("From request to proof.")
@@ -119,6 +121,10 @@ void Metrics::stage_ended(const StageRecord& record) {
   Labels labels = labels_of(record.job.kind);
   labels["stage"] = record.span.stage;
   families_->stages.Add(labels, bounds).Observe(record.span.seconds());
+  if (record.span.stage == stage::kDevice && record.device) {
+    families_->bus.Add({{"device", std::to_string(*record.device)}})
+        .Increment(static_cast<double>(record.bus_bytes));
+  }
   if (record.is_device_work && record.device) {
     families_->busy.Add({{"device", std::to_string(*record.device)}})
         .Increment(record.span.seconds());

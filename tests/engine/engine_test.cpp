@@ -244,7 +244,7 @@ TEST(EngineStreaming, AFailedOrWrongBatchIsMadeAgain) {
 }
 
 TEST(EngineStreaming, TheHostsCopyIsCountedOnceAndLeavesRoomForTheWork) {
-  Rig rig({16, 16, 16}, {.host_budget = 20 * kGiB}, Keys::streamed);
+  Rig rig({16, 16, 16}, {.host_budget = 22 * kGiB}, Keys::streamed);
   EXPECT_EQ(error_in(rig.engine().preload(id_of(porep)).outcome.get()), "(no error)");
   const EngineStatus status = rig.engine().status();
   for (const auto& key : status.keys) EXPECT_EQ(key.footprint.copy_bytes, 12 * kGiB);

@@ -14,7 +14,7 @@ TEST(Config, HonoursTheKeysThatStillMeanSomething) {
     daemon = { listen = "[::1]:1234", shutdown_grace = "2m" }
     srs = { param_cache = "/keys", preload = ["porep-32g", "winning-32g"] }
     memory = { total_budget = "1.5GiB" }
-    gpus = { devices = [2, 0], gpu_workers_per_device = 1, vram_limit = "60GB" }
+    gpus = { devices = [2, 0], gpu_workers_per_device = 1, vram_limit = "60GB", idle_timeout = "2m" }
     synthesis = { threads = 3 }
     pipeline = { max_parallel_synthesis = 0, max_gpu_queue_depth = 9 }
     logging = { level = "WARN,cuzk_core=debug" })");
@@ -25,6 +25,7 @@ TEST(Config, HonoursTheKeysThatStillMeanSomething) {
   EXPECT_EQ(config.host_budget(), 1536 * kMiB);
   EXPECT_THAT(config.devices.ordinals, testing::ElementsAre(2, 0));
   EXPECT_EQ(config.engine.device_budget, 60'000'000'000);
+  EXPECT_EQ(config.engine.idle_timeout, std::chrono::minutes(2));
   EXPECT_EQ(config.engine.partitions_per_device, 1);
   EXPECT_EQ(config.engine.threads, 3);
   EXPECT_EQ(config.engine.witness_workers, EngineSettings().witness_workers);

@@ -100,9 +100,8 @@ class CpuKey final : public LoadedKey {
 
     const auto h = timed("quotient", [&] { return quotient_(evaluate_rows(circuit_, witness)); });
     // The top coefficient, which is last in either order, is zero and has no base.
-    result.h = timed("msm-h", [&] {
-      return multi_scalar_multiply<G1>(h_list_, std::span(h).first(h_.size()));
-    });
+    result.h = timed(
+        "msm-h", [&] { return multi_scalar_multiply<G1>(h_list_, std::span(h).first(h_.size())); });
     for (const Witness* member : batch) {
       WitnessSums& sums = result.batch.emplace_back();
       sums.l = timed("msm-l", [&] { return l_.multiply(circuit_, *member); });

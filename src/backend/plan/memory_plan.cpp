@@ -1,5 +1,6 @@
 #include "backend/plan/memory_plan.h"
 
+#include <functional>
 #include <numeric>
 
 namespace grotto::cuda {
@@ -140,8 +141,7 @@ MemoryPlan MemoryPlan::within(const Circuit& circuit, const Tuning& tuning,
   left.buffer = plan.buffer_size;
   for (size_t i = 0; i < kSections.size(); ++i) {
     const SectionPlan& section = plan.sections[i] = place_section(circuit, kSections[i], left);
-    if (section.section != Section::h && section.resident.count < section.base_count())
-      plan.batch = allowance.batch;
+    if (section.section != Section::h && section.streamed_bytes() > 0) plan.batch = allowance.batch;
   }
 
   const uint64_t up_to_h =
@@ -171,5 +171,10 @@ MemoryPlan MemoryPlan::within(const Circuit& circuit, const Tuning& tuning,
 }
 
 uint32_t MemoryPlan::widest_row_window() const { return widest(row_windows); }
+
+uint64_t MemoryPlan::streamed_bytes() const {
+  return std::transform_reduce(sections.begin(), sections.end(), uint64_t{0}, std::plus(),
+                               std::mem_fn(&SectionPlan::streamed_bytes));
+}
 
 }  // namespace grotto::cuda

@@ -34,6 +34,7 @@ struct SectionPlan {
   MsmPlan msm;
 
   uint32_t base_count() const { return chunks.back().bases.end(); }
+  uint64_t streamed_bytes() const { return (base_count() - resident.count) * point_size(section); }
 };
 
 struct MemoryPlan {
@@ -59,6 +60,7 @@ struct MemoryPlan {
                            const Allowance& allowance);
 
   uint32_t widest_row_window() const;
+  uint64_t streamed_bytes() const;
 };
 
 }  // namespace grotto::cuda

@@ -1,0 +1,125 @@
+#include "backend/plan/memory_plan.h"
+#include "engine/budget.h"
+#include "filecoin/proof_kinds.h"
+#include "support/helpers.h"
+#include "support/seeded.h"
+#include "support/toy_circuit.h"
+
+namespace grotto::test {
+namespace {
+
+using cuda::MemoryPlan;
+using cuda::MsmPlan;
+using cuda::Tuning;
+
+TEST(MsmPlan, CoversEveryBitAndFitsItsMemoryAndItsArrays) {
+  Seeded random;
+  for (int i = 0; i < 300; ++i) {
+    const size_t terms = random.integer() % (size_t{1} << i % 29);
+    const size_t memory = (4 * kMiB) << random.integer() % 13;
+    const Tuning tuning = Tuning::of(i % 2 == 0 ? 90 : 86, 1 + random.integer() % 200);
+    const auto plan = MsmPlan::choose(
+        tuning, {i % 3 == 0 ? 96U : 48U, terms, terms / (1 + i % 5), terms / 2}, memory);
+    ASSERT_TRUE(plan);
+    EXPECT_EQ(plan->windows.first_bit(plan->windows.count), 256);
+    EXPECT_LE(plan->windows.row_count(), MsmPlan::kMostRows);
+    EXPECT_LE(plan->scratch_size() + plan->buckets_size(), memory);
+    EXPECT_LE(plan->terms_per_pass() * plan->windows_per_pass(), plan->entries);
+
+    const size_t count = 1 + random.integer() % plan->entries;
+    EXPECT_LE(divide_up(count, plan->slice_length(count)), plan->most_spills());
+    const size_t buckets = plan->windows.first_bucket(plan->windows_per_pass());
+    if (const auto slices = plan->affine_slices(count, buckets)) {
+      EXPECT_LE(slices->count, plan->most_affine_slices());
+      EXPECT_LE(slices->threads, plan->most_affine_threads());
+      EXPECT_LE(slices->count + buckets, plan->most_affine_sums());
+      EXPECT_LE((slices->length - 1) * slices->count, plan->list_capacity());
+    }
+  }
+  EXPECT_FALSE(MsmPlan::choose(Tuning::of(90, 132), {48, 1000, 1000}, kKiB));
+}
+
+TEST(MsmPlan, AddsInAffineCoordinatesOnlyWhereMemoryIsFast) {
+  for (const unsigned architecture : {75, 80, 86, 89, 90, 100, 120}) {
+    const auto plan =
+        MsmPlan::choose(Tuning::of(architecture, 100), {48, 1 << 27, 1 << 27}, 20 * kGiB);
+    EXPECT_EQ(plan && plan->affine_slices(plan->entries, 1 << 21),
+              architecture % 10 == 0 && architecture != 120);
+  }
+}
+
+TEST(RowWindows, HoldEveryFieldValueThatTheirRowsRead) {
+  const Circuit circuit = toy_circuit(7);
+  for (const size_t most : {1, 500, 1'000'000}) {
+    const auto windows = cuda::cut_rows(circuit, most);
+    EXPECT_EQ(windows.size() == 1, most > circuit.fields.count());
+    EXPECT_EQ(windows.back().rows.end(), circuit.domain().size());
+    auto window = windows.begin();
+    for (const Placement& placement : circuit.placements) {
+      while (window->rows.end() <= placement.first_row) ++window;
+      for (const Term& term : circuit.blocks[placement.block].terms) {
+        const uint32_t variable = circuit.variable(placement, term);
+        if (variable < circuit.input_count || !circuit.fields.contains(variable)) continue;
+        ASSERT_TRUE(window->fields.contains({circuit.fields.rank(variable), 1}));
+      }
+    }
+  }
+}
+
+struct Card {
+  double gibibytes;
+  unsigned architecture;
+  unsigned multiprocessors;
+};
+
+constexpr std::array<Card, 9> kCards{{{7.6, 86, 46},
+                                      {9.5, 90, 132},
+                                      {9.77, 86, 68},
+                                      {15, 90, 132},
+                                      {15.5, 120, 70},
+                                      {23, 89, 128},
+                                      {47.4, 86, 84},
+                                      {79, 90, 132},
+                                      {139, 90, 132}}};
+
+void expect_whole_chunks(const MemoryPlan& plan, const Circuit& circuit) {
+  for (const cuda::SectionPlan& section : plan.sections) {
+    uint32_t next = 0;
+    for (const cuda::Chunk& chunk : section.chunks) {
+      EXPECT_EQ(std::exchange(next, chunk.bases.end()), chunk.bases.first);
+      EXPECT_TRUE(section.resident.contains(chunk.bases) ||
+                  chunk.bases.count * point_size(section.section) <= plan.buffer_size);
+    }
+    EXPECT_EQ(next, KeyLayout::of(circuit).count(section.section));
+  }
+}
+
+TEST(MemoryPlan, Fits32GibKeysToCardsFrom10To141Gb) {
+  for (const ProofKind kind : kProofKinds) {
+    const CircuitId id{kind, SectorSize::of_height(30)};
+    const Circuit circuit = compile_circuit(id);
+    for (const Card& card : kCards) {
+      SCOPED_TRACE(fmt::format("{} in {} GiB", id.name(), card.gibibytes));
+      const Tuning tuning = Tuning::of(card.architecture, card.multiprocessors);
+      const EngineSettings settings{.host_budget = (card.architecture == 90 ? 52 : 16) * kGiB};
+      const DeviceInfo device{.total_bytes = static_cast<uint64_t>(card.gibibytes * kGiB),
+                              .context_bytes = tuning.context_bytes};
+      const KeyPools pools = KeyPools::of({device}, settings).front();
+      const MemoryPlan plan = MemoryPlan::choose(circuit, tuning, pools.room_for(kind, settings));
+
+      const bool is_winning = kind == ProofKind::winning;
+      EXPECT_EQ(fits(plan.footprint, pools.capacity_for(kind)), is_winning || card.gibibytes > 9);
+      EXPECT_LE(plan.footprint.copy_bytes + 10 * kGiB, settings.host_budget);
+      expect_whole_chunks(plan, circuit);
+      if (is_winning || card.gibibytes > 64) {
+        EXPECT_EQ(plan.streamed_bytes(), 0);
+      } else if (kind != ProofKind::wpost && plan.streamed_bytes() > 0) {
+        EXPECT_GE(plan.batch, 16);
+        EXPECT_LE(9 * plan.sections[0].streamed_bytes() + plan.streamed_bytes(), 165'000'000'000);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace grotto::test
