@@ -20,7 +20,7 @@ def parse_arguments() -> argparse.Namespace:
     add("-o", "--output", type=Path, default="build/measurements.json")
     add("--only", default="", metavar="REGEX", help="run only the steps whose names match")
     add("--programs", type=Path, default="build/bin", help="where grotto and its benchmarks are")
-    add("--peers", type=Path, help="grotto-peers, to measure sppark and SupraSeal too")
+    add("--peers", type=Path, help="where the programs of bench/peers are, to run them too")
     add("--reference", type=Path, help="grotto-reference, to compare the CPU with bellperson")
     add("--memory-dir", type=Path, default="/dev/shm", help="for up to 101 GiB of keys")
     add("--disk-dir", type=Path, default="/var/tmp", help="for the key that is read from disk")

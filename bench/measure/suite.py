@@ -84,7 +84,7 @@ class Suite:
         return results
 
     def peer_kernels(self) -> Json:
-        return json_from(str(self.peers), "kernels", *(f"--log-size={n}" for n in range(20, 28)))
+        return json_from(f"{self.peers}/time-sppark", *(f"--log-size={n}" for n in range(20, 28)))
 
     @contextmanager
     def sample(self, circuit: str) -> Iterator[Path]:
@@ -94,7 +94,7 @@ class Suite:
 
     def peer_partition(self) -> Json:
         with self.sample(POREP) as request:
-            return json_from(str(self.peers), "partition", request, "--params-dir", self.keys)
+            return json_from(f"{self.peers}/time-supraseal", request, "--params-dir", self.keys)
 
     def cpu(self) -> Json:
         os.environ["FIL_PROOFS_PARAMETER_CACHE"] = str(self.keys)

@@ -1,5 +1,5 @@
 fn main() {
-    println!("cargo:rerun-if-changed=src/sppark.cu");
+    println!("cargo:rerun-if-changed=src/sppark/kernels.cu");
     let mut nvcc = sppark::build::ccmd();
     nvcc.define("FEATURE_BLS12_381", None);
     // sppark's host arithmetic must name the routines that the blst crate chose to build.
@@ -7,5 +7,5 @@ fn main() {
     if is_x86_feature_detected!("adx") {
         nvcc.define("__ADX__", None);
     }
-    nvcc.file("src/sppark.cu").compile("peer_kernels");
+    nvcc.file("src/sppark/kernels.cu").compile("peer_kernels");
 }

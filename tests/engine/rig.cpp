@@ -79,7 +79,9 @@ class PretendDevice final : public Backend {
         : device(owner),
           name(fmt::format("{} on {}", kind_name(kind_of(circuit)), owner.index_)),
           size(owner.footprint(circuit, room)),
-          most_in_batch(size.copy_bytes > 0 ? room.batch_jobs * 16 : 1) {
+          most_in_batch(owner.keys_ == Keys::streamed && room.urgency == Urgency::normal
+                            ? room.batch_jobs * 16
+                            : 1) {
       EXPECT_LE((device.used_ += size.device_bytes) + size.workspace_bytes, device.size_);
     }
 

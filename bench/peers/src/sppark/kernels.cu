@@ -16,8 +16,6 @@ using bucket_t = xyzz_t<fp_t>;
 using affine_t = bucket_t::affine_t;
 using scalar_t = fr_t;
 
-// The sorting kernel is no template, and supraseal-c2 has defined it already.
-#define __MSM_SORT_DONT_IMPLEMENT__
 #include <msm/pippenger.cuh>
 #include <ntt/ntt.cuh>
 // clang-format on

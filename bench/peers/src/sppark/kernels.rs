@@ -1,4 +1,4 @@
-//! sppark's NTT and G1 MSM, timed on the device by `sppark.cu` and checked here with blstrs.
+//! sppark's NTT and G1 MSM, timed on the device by `kernels.cu` and checked here with blstrs.
 
 use std::array;
 use std::collections::BTreeMap;
