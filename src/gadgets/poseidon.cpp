@@ -99,10 +99,16 @@ Num as_variable(Synthesizer& cs, const Combination& x) {
 }
 
 Combination constrained_sbox(Synthesizer& cs, const Combination& x, const Fr& key) {
-  const Num square = new_num(cs, x.value.squared());
+  // The three products come first, so that none waits for a copy of the one before.
+  const Fr x2 = x.value.squared();
+  const Fr x4 = x2.squared();
+  const Fr boxed = x4 * x.value + key;
+
+  const Num square = new_num(cs, x2);
   cs.enforce([&] { return Constraint{x.terms, x.terms, square}; });
-  const Num fourth = multiply(cs, square, square);
-  const Num result = new_num(cs, fourth.value * x.value + key);
+  const Num fourth = new_num(cs, x4);
+  cs.enforce([&] { return Constraint{square, square, fourth}; });
+  const Num result = new_num(cs, boxed);
   cs.enforce([&] { return Constraint{x.terms, fourth, result - LinearCombination(key)}; });
   return as_combination(cs, result);
 }

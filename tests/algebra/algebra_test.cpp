@@ -33,7 +33,7 @@ TEST(LinearForm, MatchesMultiplyingAndAdding) {
   const std::array extremes{Fr(), Fr::one(), -Fr::one(), largest};
   for (size_t trial = 0; trial < 2000; ++trial) {
     const auto draw = [&] {
-      std::vector<Fr> values = random.scalars(trial % 14);
+      std::vector<Fr> values = random.scalars(trial < 20 ? LinearForm::kMaxSize : trial % 14);
       for (Fr& value : values) {
         if (random.integer() % 3 < trial % 4) value = extremes[random.integer() % extremes.size()];
       }
