@@ -29,21 +29,25 @@ std::string to_base64(ByteView bytes) {
 
 LargeArray<uint8_t> from_base64(std::string_view text) {
   const auto invalid = [] { return bad_input("not valid base64"); };
-  const auto decode = [&](size_t first_group, size_t end_group, uint8_t* to) {
-    const auto groups = static_cast<int>(end_group - first_group);
-    if (EVP_DecodeBlock(to, &as_bytes(text)[4 * first_group], 4 * groups) != 3 * groups)
-      throw invalid();
-  };
-
   constexpr std::string_view kSpace = " \t\r\n";
   text = text.substr(0, text.find_last_not_of(kSpace) + 1);
   if (text.empty()) return {};
   text.remove_prefix(text.find_first_not_of(kSpace));
   if (text.size() % 4 != 0) throw invalid();
 
-  // OpenSSL decodes padding as zeros, so the last group goes by way of a buffer.
+  const size_t padding = text.ends_with("==") ? 2 : static_cast<size_t>(text.ends_with('='));
+  const auto decode = [&](size_t first_group, size_t end_group, uint8_t* to) {
+    const auto groups = static_cast<int>(end_group - first_group);
+    const auto letters = text.substr(0, text.size() - padding).substr(4 * first_group, 4 * groups);
+    if (letters.find('=') != std::string_view::npos ||
+        EVP_DecodeBlock(to, &as_bytes(text)[4 * first_group], 4 * groups) != 3 * groups) {
+      throw invalid();
+    }
+  };
+
+  // OpenSSL decodes padding as zeros, wherever it is, so the last group goes by way of a buffer.
   const size_t whole_groups = text.size() / 4 - 1;
-  const size_t last_size = text.ends_with("==") ? 1 : 3 - static_cast<size_t>(text.ends_with('='));
+  const size_t last_size = 3 - padding;
   LargeArray<uint8_t> bytes(3 * whole_groups + last_size);
   parallel_ranges(whole_groups, kMiB / 4,
                   [&](size_t begin, size_t end) { decode(begin, end, &bytes[3 * begin]); });

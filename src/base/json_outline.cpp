@@ -89,7 +89,7 @@ std::string JsonOutline::cut(std::string_view text) {
     copied = end;
   };
 
-  size_t bulk_keys = 0;
+  bool may_have_passed_bulk_key = false;  // The first of equal keys counts, however it is spelt.
   bool is_after_bulk_key = false;
   for (Landmarks at(text); at.advance();) {
     const size_t begin = at.begin();
@@ -101,7 +101,8 @@ std::string JsonOutline::cut(std::string_view text) {
       pieces_.push_back(text.substr(begin, at.end() - begin));
     } else if (at.mark() == '"' && at.depth() == 1 && !bulk_key_.empty()) {
       if (!at.follows(":")) {
-        is_after_bulk_key = at.contents() == bulk_key_ && bulk_keys++ == 0;
+        is_after_bulk_key = at.contents() == bulk_key_ && !may_have_passed_bulk_key;
+        may_have_passed_bulk_key |= is_after_bulk_key || at.has_escapes();
       } else if (is_after_bulk_key && !at.has_escapes()) {
         replace(begin, at.end(), R"("")");
         bulk_ = at.contents();

@@ -25,7 +25,7 @@ class JsonOutline {
   // The object that `item`, an item of one of the outline's arrays, stands for.
   JsonDocument open(const Json& item) const;
 
-  // root()[bulk_key].text(), as it would be in the whole document.
+  // root()[bulk_key].text(), as it would be in the whole document. Its letters are unchecked.
   std::string_view bulk_text() const;
 
  private:

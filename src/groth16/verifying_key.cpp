@@ -25,8 +25,12 @@ void read_point(ByteReader& reader, std::string_view name, Affine<Group>& point)
 }  // namespace
 
 Bytes VerifyingKey::read_encoding(const InputFile& file) {
-  return file.read(0,
-                   encoded_size(checked_input_count(file.read(kFixedPartSize, sizeof(uint32_t)))));
+  const uint32_t count = checked_input_count(file.read(kFixedPartSize, sizeof(uint32_t)));
+  if (encoded_size(count) > file.size()) {
+    throw bad_input("truncated: section ic ends at byte {}, but the file has only {}",
+                    encoded_size(count), file.size());
+  }
+  return file.read(0, encoded_size(count));
 }
 
 VerifyingKey VerifyingKey::decode(ByteReader& reader) {

@@ -17,7 +17,8 @@ TEST(Bytes, Base64RoundTripsAtEveryPadding) {
   for (const std::string_view text : {"", "f", "fo", "foo", "foob"}) {
     EXPECT_EQ(as_text(from_base64(to_base64(as_bytes(text)))), text);
   }
-  for (const std::string_view bad : {"Zm9", "Zm9v!!!!", "=="})
+  for (const std::string_view bad :
+       {"Zm9", "Zm9v!!!!", "==", "Zm==Zm9v", "Zm9v=QI=", "Zm=v", "Z==="})
     EXPECT_EQ(error_of([&] { from_base64(bad); }), "not valid base64");
 }
 
@@ -56,6 +57,26 @@ TEST(JsonOutline, UnescapesItsBulkAndRefusesOneOfAnotherType) {
   EXPECT_EQ(JsonOutline(R"({"bulk":"a\/b"})", "bulk").bulk_text(), "a/b");
   EXPECT_EQ(error_of([] { JsonOutline(R"({"bulk":[1,"a"]})", "bulk").bulk_text(); }),
             "bulk is not a string");
+}
+
+TEST(JsonOutline, TakesTheFirstBulkKeyHoweverItIsSpelt) {
+  EXPECT_EQ(JsonOutline(R"({"bul\u006b":"first","bulk":"late"})", "bulk").bulk_text(), "first");
+  EXPECT_EQ(JsonOutline(R"({"\n":"other","bulk":"only"})", "bulk").bulk_text(), "only");
+}
+
+TEST(JsonOutline, RefusesDeepNestingInsideAndOutsideAPiece) {
+  const auto nested = [](size_t depth) {
+    return std::string(depth, '[') + "0" + std::string(depth, ']');
+  };
+  const auto open_piece = [&](size_t depth) {
+    const std::string text = R"([{"x":)" + nested(depth - 1) + "}]";
+    const JsonOutline outline(text);
+    outline.open(outline.root().items(1)[0]);
+  };
+  EXPECT_EQ(JsonOutline(nested(1023)).root().size(), 1);
+  EXPECT_THAT(error_of([&] { JsonOutline(nested(1024)); }), HasSubstr("too deep"));
+  EXPECT_NO_THROW(open_piece(1023));
+  EXPECT_THAT(error_of([&] { open_piece(1024); }), HasSubstr("too deep"));
 }
 
 TEST(JsonOutline, RefusesEveryTruncationAndAMalformedPiece) {

@@ -215,6 +215,27 @@ TEST(DamagedSnap, IsNamedByPartitionAndChallenge) {
               HasSubstr("not a SnapDeals type"));
 }
 
+TEST(DamagedBincode, ACountJustPastItsLimitIsRefusedBeforeItsItemsAreRead) {
+  const auto claim = [](const char* name, size_t offset, uint64_t count) {
+    return Damaged(name)([&](Request& request) {
+      request.vanilla_proofs[0].replace(offset, std::string::npos, as_text(little_endian(count)));
+    });
+  };
+  EXPECT_THAT(claim("wpost-2k", 48, 67),
+              HasSubstr("67 Merkle proofs, but there can be at most 66"));
+  EXPECT_THAT(claim("wpost-2k", 124, 32),
+              HasSubstr("32 Merkle levels, but there can be at most 31"));
+  EXPECT_THAT(claim("wpost-2k", 132, 8), HasSubstr("8 siblings, but there can be at most 7"));
+  EXPECT_THAT(claim("snap-2k", 32, 129),
+              HasSubstr("129 apex leaves, but there can be at most 128"));
+  EXPECT_THAT(claim("snap-2k", 296, 87), HasSubstr("87 challenges, but there can be at most 86"));
+  EXPECT_THAT(Damaged("wpost-2k")([](Request& request) {
+                for (uint64_t number = 3; number <= 2350; ++number)
+                  request.vanilla_proofs.emplace_back(as_text(little_endian(number)));
+              }),
+              HasSubstr("no partition holds more than 2349"));
+}
+
 // Every byte of these payloads means something.
 TEST(DamagedBincode, AnyChangedBitOrCutIsRefused) {
   Seeded random;

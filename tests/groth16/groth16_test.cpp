@@ -71,6 +71,16 @@ TEST_F(Groth16, ATruncatedKeyIsRefusedAtAnyLengthAndATrailerIsNot) {
   EXPECT_NO_THROW(open(params).check_fits(circuit));
 }
 
+TEST_F(Groth16, AnInputCountIsHeldToItsLimitAndToTheFileBeforeItIsRead) {
+  const auto claim = [&](uint32_t count) {
+    Bytes changed = params;
+    std::ranges::copy(big_endian(count), &changed[VerifyingKey::kFixedPartSize]);
+    return error_of([&] { open(changed); });
+  };
+  EXPECT_THAT(claim(1 << 20), HasSubstr("truncated: section ic ends at byte 100664164"));
+  EXPECT_THAT(claim((1 << 20) + 1), HasSubstr("it claims 1048577 inputs"));
+}
+
 TEST_F(Groth16, AKeyOfAnotherCircuitOrWithABadPointIsNamed) {
   EXPECT_THAT(error_of([&] { open(params).check_fits(toy_circuit(2)); }),
               HasSubstr("made for another circuit: section h"));
