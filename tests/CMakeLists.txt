@@ -36,5 +36,10 @@ target_link_libraries(emulated_cuda PUBLIC grotto_plan)
 target_compile_options(emulated_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
 grotto_tests(emulated_gpu_tests SOURCES ${gpu_test_sources} USES emulated_cuda)
 
+# tests/fuzz builds these with clang. They are named here so that they are linted.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(fuzz_targets PRIVATE grotto_filecoin)
+
 add_executable(write_witness support/write_witness.cpp)
 target_link_libraries(write_witness PRIVATE grotto_api)

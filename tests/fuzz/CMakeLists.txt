@@ -1,0 +1,51 @@
+# A project of its own, because libFuzzer needs clang. See "Fuzzing" in docs/testing.md.
+cmake_minimum_required(VERSION 3.25)
+project(grotto_fuzz LANGUAGES CXX)
+
+set(GROTTO_BUILD "" CACHE PATH "A finished ordinary build")
+cmake_path(SET src NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../../src)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+add_compile_options(-O1 -gline-tables-only -Wall -Wextra -Wno-missing-field-initializers
+  -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+include_directories(${src} ${GROTTO_BUILD}/blst/include)
+
+find_package(fmt REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(TBB REQUIRED)
+link_libraries(fmt::fmt OpenSSL::Crypto simdjson::simdjson TBB::tbb)
+
+add_executable(fuzzer main.cpp json_targets.cpp bincode_targets.cpp key_target.cpp)
+target_compile_options(fuzzer PRIVATE -O0)
+
+function(instrument name)
+  list(TRANSFORM ARGN PREPEND ${src}/)
+  add_library(${name} OBJECT ${ARGN})
+  target_compile_options(${name} PRIVATE -fsanitize=fuzzer-no-link)
+  target_link_libraries(fuzzer PRIVATE ${name})
+endfunction()
+
+instrument(json_parsers base/bytes.cpp base/json.cpp base/json_outline.cpp cli/processor_lines.cpp
+  filecoin/porep/c1_reader.cpp filecoin/porep/decode.cpp filecoin/porep/seal_type.cpp)
+instrument(binary_parsers filecoin/bincode.cpp filecoin/vanilla.cpp filecoin/post/decode.cpp
+  filecoin/post/post_type.cpp filecoin/post/sector_proof.cpp filecoin/snap/decode.cpp
+  filecoin/snap/partition_proof.cpp filecoin/snap/update.cpp groth16/key_file.cpp
+  groth16/key_layout.cpp groth16/verifying_key.cpp)
+
+# Only the parsers are compiled again. All else comes from the ordinary build's libraries, which
+# hold the parsers too: the linker keeps the first copy that it meets, the instrumented one.
+foreach(layer filecoin groth16 gadgets r1cs algebra base)
+  target_link_libraries(fuzzer PRIVATE ${GROTTO_BUILD}/src/libgrotto_${layer}.a)
+endforeach()
+target_link_libraries(fuzzer PRIVATE ${GROTTO_BUILD}/blst/release/libgrotto_blst.a)
+target_link_options(fuzzer PRIVATE -fsanitize=address,undefined LINKER:--allow-multiple-definition)
+
+execute_process(COMMAND ${CMAKE_CXX_COMPILER}
+  -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a
+  OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
+target_link_libraries(fuzzer PRIVATE ${libfuzzer})

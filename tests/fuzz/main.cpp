@@ -1,0 +1,42 @@
+// fuzzer TARGET [libFuzzer's flags] [FOLDER... | FILE...]
+#include <tbb/global_control.h>
+
+#include "targets.h"
+
+using FuzzCallback = int (*)(const uint8_t*, size_t);
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, FuzzCallback callback);
+
+namespace grotto::fuzz {
+namespace {
+
+template <void (*kTarget)(std::string_view)>
+int callback(const uint8_t* data, size_t size) {
+  kTarget(as_text({data, size}));
+  return 0;
+}
+
+constexpr std::array<std::pair<std::string_view, FuzzCallback>, 7> kTargets{{
+    {"base64", callback<base64>},
+    {"json_outline", callback<json_outline>},
+    {"c1", callback<c1>},
+    {"processor_lines", callback<processor_lines>},
+    {"post_request", callback<post_request>},
+    {"snap_request", callback<snap_request>},
+    {"key_file", callback<key_file>},
+}};
+
+}  // namespace
+}  // namespace grotto::fuzz
+
+int main(int argc, char** argv) {
+  // On one thread, an input always takes the same path.
+  const tbb::global_control one_thread(tbb::global_control::max_allowed_parallelism, 1);
+  for (const auto& [name, callback] : grotto::fuzz::kTargets) {
+    if (argc < 2 || name != argv[1]) continue;
+    argv[1] = argv[0];
+    --argc, ++argv;
+    return LLVMFuzzerRunDriver(&argc, &argv, callback);
+  }
+  for (const auto& target : grotto::fuzz::kTargets) std::puts(target.first.data());
+  return argc < 2 ? 0 : 2;
+}

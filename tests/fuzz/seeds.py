@@ -1,0 +1,144 @@
+"""Each target's first inputs, made from `grotto sample` and a development key."""
+
+import json
+import subprocess
+import tempfile
+from base64 import b64decode, b64encode
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Json = Any
+
+SEPARATOR = b"<next>"  # As in bincode_targets.cpp.
+COMMITMENTS = {"comm_r_old": "commROld", "comm_r_new": "commRNew", "comm_d_new": "commDNew"}
+
+
+def dump(value: Json) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def sample(build: Path, *arguments: str) -> Json:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "request.json")
+        subprocess.run([build / "bin/grotto", "sample", *arguments, "-o", path], check=True)
+        return json.loads(path.read_bytes())
+
+
+def vanilla_proofs(request: Json) -> list[bytes]:
+    return [b64decode(proof) for proof in request["vanillaProofs"]]
+
+
+def c1_text(build: Path, circuit: str) -> bytes:
+    return b64decode(json.loads(b64decode(sample(build, circuit)["vanillaProof"]))["Phase1Out"])
+
+
+def c2_task(c1: Json) -> Json:
+    return {"c1out": c1, "prover_id": [0xE8, 0x07] + [0] * 30, "sector_id": 1}
+
+
+def with_limbs(value: Json, key: str = "") -> Json:
+    """The form from before late 2021. It is also shorter, so more changes fall on its structure."""
+    if isinstance(value, dict):
+        return {key: with_limbs(field, key) for key, field in value.items()}
+    if not isinstance(value, list) or key in ("seed", "ticket"):
+        return value
+    if len(value) == 32 and isinstance(value[0], int):
+        return [int.from_bytes(value[i : i + 8], "little") for i in range(0, 32, 8)]
+    return [with_limbs(item) for item in value]
+
+
+def first_challenge_only(text: bytes) -> Json:
+    """A whole C1 output with tiered trees is far too large to fuzz."""
+    first = text[text.index(b'{"comm_d_proofs"') :][: 1 << 20].decode()
+    partitions = [[{}] * 18 for _ in range(10)]
+    partitions[0][0] = json.JSONDecoder().raw_decode(first)[0]
+    return {
+        "registered_proof": "StackedDrg64GiBV1_1",
+        "vanilla_proofs": {"StackedDrg64GiBV1": partitions},
+        **json.loads(b"{" + text[text.rindex(b'"comm_r":') :]),
+    }
+
+
+def base64(_build: Path) -> list[bytes]:
+    return [b64encode(b"grotto!"[:size]) for size in range(5, 8)] + [b" Z3Jv\r\n"]
+
+
+def json_outline(_build: Path) -> list[bytes]:
+    pieces = [[{"x": "}\\", "y": [{"bulk": 1}]}, {}], [{"": 0}, '",{', -1.5, None]]
+    document = {"a": ["bulk"], "bulk": "Z3Jv", "list": pieces, "inner": {"bulk": "no"}}
+    return [
+        dump(document),
+        dump(pieces),
+        json.dumps(document, indent=1).replace("\n", "\r\n").encode("utf-8-sig"),
+        rb'{"bul\u006b":"a\/b","bulk":"late"}',
+        rb'{"bulk":"first","bulk":"late"}',
+    ]
+
+
+def c1(build: Path) -> list[bytes]:
+    bare = json.loads(c1_text(build, "porep-2k"))
+    short = with_limbs(bare)
+    header = {**bare, "vanilla_proofs": {"StackedDrg2KiBV1": [[{}, {}]]}}
+    synthetic = {**short, "registered_proof": "StackedDrg2KiBV1_1_Feat_SyntheticPoRep"}
+    tiered = with_limbs(first_challenge_only(c1_text(build, "porep-64g")))
+    wrapped = [
+        {"SectorNum": 1, "Miner": "f01000", "Phase1Out": b64encode(dump(inner)).decode()}
+        for inner in (short, header)
+    ]
+    return [dump(form) for form in (bare, header, synthetic, tiered, c2_task(short), *wrapped)]
+
+
+def processor_lines(build: Path) -> list[bytes]:
+    request = sample(build, "snap-2k")
+    snap = {
+        "registered_proof": "StackedDrg2KiBV1",
+        "vannilla_proofs": [list(proof[:40]) for proof in vanilla_proofs(request)],
+        **{key: list(b64decode(request[field])) for key, field in COMMITMENTS.items()},
+    }
+    header = {**json.loads(c1_text(build, "porep-2k")), "vanilla_proofs": {}}
+    lines = [dump({"id": 7, "task": task}) for task in (snap, c2_task(header), {})]
+    return [*lines, b"\r\n".join(lines)]
+
+
+def post_request(build: Path) -> list[bytes]:
+    def seed(*arguments: str) -> bytes:
+        request = sample(build, *arguments)
+        is_winning = request["proofKind"] == "WINNING_POST"
+        numbers = [int(request.get(key, 0)) for key in ("registeredProof", "partitionIndex")]
+        fields = bytes([is_winning, *numbers]) + b64decode(request["randomness"])
+        return fields + SEPARATOR.join(vanilla_proofs(request))
+
+    return [
+        seed("winning-2k"),
+        seed("wpost-2k"),
+        seed("wpost-2k", "--registered-proof", "5", "--partition", "3"),
+        seed("wpost-32g", "--sectors", "1"),
+        seed("wpost-64g", "--sectors", "1"),
+    ]
+
+
+def snap_request(build: Path) -> list[bytes]:
+    def seed(request: Json) -> bytes:
+        commitments = b"".join(b64decode(request[field]) for field in COMMITMENTS.values())
+        fields = bytes([int(request.get("registeredProof", 0))]) + commitments
+        return fields + SEPARATOR.join(vanilla_proofs(request))
+
+    return [seed(sample(build, circuit)) for circuit in ("snap-2k", "snap-8m")]
+
+
+def key_file(build: Path) -> list[bytes]:
+    """The smallest development key, cut down to two points a section."""
+    path = min(build.glob("test-keys/ours/*.params"), key=lambda path: path.stat().st_size)
+    with path.open("rb") as file:
+        seed = file.read(3 * (96 + 192))
+        for point_size in (96, 96, 96, 96, 96, 192):
+            points = file.read(int.from_bytes(file.read(4), "big") * point_size)
+            seed += (2).to_bytes(4, "big") + points[: 2 * point_size]
+    return [seed]
+
+
+SEEDS: dict[str, Callable[[Path], list[bytes]]] = {
+    make.__name__: make
+    for make in (c1, snap_request, post_request, processor_lines, json_outline, key_file, base64)
+}
