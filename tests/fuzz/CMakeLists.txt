@@ -9,8 +9,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-add_compile_options(-O1 -gline-tables-only -Wall -Wextra -Wno-missing-field-initializers
-  -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -gline-tables-only)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 include_directories(${src} ${GROTTO_BUILD}/blst/include)
 
@@ -21,13 +21,15 @@ find_package(TBB REQUIRED)
 link_libraries(fmt::fmt OpenSSL::Crypto simdjson::simdjson TBB::tbb)
 
 add_executable(fuzzer main.cpp json_targets.cpp bincode_targets.cpp key_target.cpp)
-target_compile_options(fuzzer PRIVATE -O0)
+target_compile_options(fuzzer PRIVATE ${sanitize})
+target_link_options(fuzzer PRIVATE ${sanitize})
 
 function(instrument name)
   list(TRANSFORM ARGN PREPEND ${src}/)
   add_library(${name} OBJECT ${ARGN})
-  target_compile_options(${name} PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(${name} PRIVATE -O1 ${sanitize} -fsanitize=fuzzer-no-link)
   target_link_libraries(fuzzer PRIVATE ${name})
+  set(parsers ${parsers} ${ARGN} PARENT_SCOPE)
 endfunction()
 
 instrument(json_parsers base/bytes.cpp base/json.cpp base/json_outline.cpp cli/processor_lines.cpp
@@ -37,13 +39,18 @@ instrument(binary_parsers filecoin/bincode.cpp filecoin/vanilla.cpp filecoin/pos
   filecoin/snap/partition_proof.cpp filecoin/snap/update.cpp groth16/key_file.cpp
   groth16/key_layout.cpp groth16/verifying_key.cpp)
 
-# Only the parsers are compiled again. All else comes from the ordinary build's libraries, which
-# hold the parsers too: the linker keeps the first copy that it meets, the instrumented one.
-foreach(layer filecoin groth16 gadgets r1cs algebra base)
+# Instrumenting is slow, so the rest of the parsers' layers is compiled plain, and the layers with
+# no parser come from the ordinary build.
+foreach(layer filecoin groth16 base)
+  file(GLOB_RECURSE rest CONFIGURE_DEPENDS ${src}/${layer}/*.cpp)
+  list(REMOVE_ITEM rest ${parsers})
+  add_library(rest_of_${layer} OBJECT ${rest})
+  target_link_libraries(fuzzer PRIVATE rest_of_${layer})
+endforeach()
+foreach(layer gadgets r1cs algebra)
   target_link_libraries(fuzzer PRIVATE ${GROTTO_BUILD}/src/libgrotto_${layer}.a)
 endforeach()
 target_link_libraries(fuzzer PRIVATE ${GROTTO_BUILD}/blst/release/libgrotto_blst.a)
-target_link_options(fuzzer PRIVATE -fsanitize=address,undefined LINKER:--allow-multiple-definition)
 
 execute_process(COMMAND ${CMAKE_CXX_COMPILER}
   -print-file-name=libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a
