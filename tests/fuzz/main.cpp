@@ -37,6 +37,6 @@ int main(int argc, char** argv) {
     --argc, ++argv;
     return LLVMFuzzerRunDriver(&argc, &argv, callback);
   }
-  for (const auto& target : grotto::fuzz::kTargets) std::puts(target.first.data());
-  return argc < 2 ? 0 : 2;
+  fmt::print(stderr, "The first argument must name a target. `./dev fuzz --help` lists them.\n");
+  return 2;
 }
