@@ -1,4 +1,6 @@
 // An input is a request's small fields, then its vanilla proofs with kSeparator between them.
+#include <random>
+
 #include "filecoin/post/decode.h"
 #include "filecoin/post/sector_proof.h"
 #include "filecoin/snap/decode.h"
@@ -62,3 +64,20 @@ void snap_request(std::string_view input) {
 }
 
 }  // namespace grotto::fuzz
+
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t capacity);
+
+// Left to itself, libFuzzer seldom puts a count just past its limit. So one change in four moves a
+// small 64-bit integer by one, where the input has any.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t capacity,
+                                          unsigned seed) {
+  std::minstd_rand random(seed);
+  if (size == 0 || random() % 4 != 0) return LLVMFuzzerMutate(data, size, capacity);
+  const std::string_view text = grotto::as_text({data, size});
+  const size_t zeros = text.find(std::string(sizeof(uint64_t) - 1, '\0'), 1 + random() % size);
+  if (zeros == std::string_view::npos) return LLVMFuzzerMutate(data, size, capacity);
+  // A run of zeros can hold the end of one integer and the start of the next.
+  const size_t next = text.find_first_not_of('\0', zeros);
+  data[random() % 2 == 0 && next < size ? next : zeros - 1] += random() % 2 == 0 ? 1 : -1;
+  return size;
+}

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from seeds import SEEDS
 
+FLAGS = ["-timeout=60", "-malloc_limit_mb=64", "-len_control=100", "-reload=0", "-print_funcs=0"]
+
 # The short run counts inputs and not seconds, so that a slow machine tries as many.
 SHORT_RUNS = {
     "base64": 100_000,
@@ -28,9 +30,14 @@ class Finding(Exception):
 
 
 def run_fuzzer(build: Path, target: str, arguments: list[str], *, watch_returns: bool) -> str:
-    flags = [f"-artifact_prefix={build}/fuzz/{target}-", "-timeout=60", "-malloc_limit_mb=64"]
     result = subprocess.run(
-        [build / "fuzz/fuzzer", target, *flags, *arguments],
+        [
+            build / "fuzz/fuzzer",
+            target,
+            *FLAGS,
+            f"-artifact_prefix={build}/fuzz/{target}-",
+            *arguments,
+        ],
         env={**os.environ, "ASAN_OPTIONS": f"detect_stack_use_after_return={int(watch_returns)}"},
         stderr=subprocess.PIPE,
         errors="replace",
@@ -51,9 +58,7 @@ def fuzz(build: Path, target: str, seconds: int | None) -> bool:
         length = [f"-max_total_time={seconds}"] if seconds else short
         try:
             # Watching for use after return slows every exception, so only the inputs kept get it.
-            log = run_fuzzer(
-                build, target, [*length, "-reload=0", str(corpus)], watch_returns=False
-            )
+            log = run_fuzzer(build, target, [*length, str(corpus)], watch_returns=False)
             run_fuzzer(build, target, ["-runs=0", str(corpus)], watch_returns=True)
         except Finding as finding:
             print(f"{target}: FAILED\n{finding}", flush=True)

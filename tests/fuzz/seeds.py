@@ -60,6 +60,11 @@ def first_challenge_only(text: bytes) -> Json:
     }
 
 
+def with_heads(seeds: list[bytes], size: int) -> list[bytes]:
+    """In a whole proof nearly every change falls on a hash. In its head, many fall on a count."""
+    return seeds + [seed[:size] for seed in seeds]
+
+
 def base64(_build: Path) -> list[bytes]:
     return [b64encode(b"grotto!"[:size]) for size in range(5, 8)] + [b" Z3Jv\r\n"]
 
@@ -109,13 +114,14 @@ def post_request(build: Path) -> list[bytes]:
         fields = bytes([is_winning, *numbers]) + b64decode(request["randomness"])
         return fields + SEPARATOR.join(vanilla_proofs(request))
 
-    return [
+    seeds = [
         seed("winning-2k"),
         seed("wpost-2k"),
         seed("wpost-2k", "--registered-proof", "5", "--partition", "3"),
         seed("wpost-32g", "--sectors", "1"),
         seed("wpost-64g", "--sectors", "1"),
     ]
+    return with_heads(seeds, 500)
 
 
 def snap_request(build: Path) -> list[bytes]:
@@ -124,7 +130,7 @@ def snap_request(build: Path) -> list[bytes]:
         fields = bytes([int(request.get("registeredProof", 0))]) + commitments
         return fields + SEPARATOR.join(vanilla_proofs(request))
 
-    return [seed(sample(build, circuit)) for circuit in ("snap-2k", "snap-8m")]
+    return with_heads([seed(sample(build, circuit)) for circuit in ("snap-2k", "snap-8m")], 900)
 
 
 def key_file(build: Path) -> list[bytes]:
