@@ -2,8 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "backend/cuda/cuda_backend.h"
+
 namespace grotto {
 namespace {
+
+std::string why_on_cpu(const DeviceChoice& choice) {
+  if (!choice.use_gpus) return "--cpu or gpus.enabled turns the GPUs off";
+  const cuda::Absence absence = cuda::why_no_gpu();
+  return absence.reason + "; " + absence.fix;
+}
 
 void report_keys(const KeyDirectory& keys, const Log& log) {
   std::vector<std::string> served;
@@ -69,8 +77,9 @@ void Daemon::report_setup(const Config& config) const {
       log().info(fmt::format("GPU {}: {}, {} free", device.ordinal, device.name,
                              format_size(device.free_bytes)));
     } else {
-      log().warn(fmt::format("no GPU is in use ({}): only small sectors will prove in good time",
-                             device.name));
+      log().warn(
+          fmt::format("no GPU is in use ({}): only small sectors will prove in good time: {}",
+                      device.name, why_on_cpu(config.devices)));
     }
   }
   log().info(fmt::format("the host memory budget is {}", format_size(state_.settings.host_budget)));

@@ -82,6 +82,26 @@ unsigned device_count() {
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
+// CUDA gives one error for a driver that is missing and for one that is too old.
+Absence why_no_gpu() {
+  constexpr int kMajor = CUDART_VERSION / 1000;
+  const std::string install = fmt::format("install an NVIDIA driver for CUDA {}{}", kMajor,
+                                          kMajor == 13 ? " (580 or later)" : "");
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0)
+    return {"no NVIDIA driver was found", install + ", or give the container its GPUs"};
+  if (driver / 1000 < kMajor) {
+    return {fmt::format("the NVIDIA driver is too old: it is for CUDA {}.{}", driver / 1000,
+                        driver % 1000 / 10),
+            install};
+  }
+  int count = 0;
+  return {fmt::format("the NVIDIA driver says: {}", cudaGetErrorString(cudaGetDeviceCount(&count))),
+          "check nvidia-smi, CUDA_VISIBLE_DEVICES and this user's access to /dev/nvidia*, and "
+          "reboot if the driver was just upgraded"};
+}
+
 std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> ordinals) {
   const auto copies = std::make_shared<HostCopies>();
   std::vector<std::unique_ptr<Backend>> backends;

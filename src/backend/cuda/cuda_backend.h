@@ -7,6 +7,14 @@ namespace grotto::cuda {
 // Zero if there is no driver, or if Grotto was built without CUDA.
 unsigned device_count();
 
+struct Absence {
+  std::string reason;
+  std::string fix;
+};
+
+// Only for when device_count is zero.
+Absence why_no_gpu();
+
 // One for each GPU. They share the host's copy of any key that they stream.
 std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> ordinals);
 

@@ -5,6 +5,11 @@ namespace grotto::cuda {
 
 unsigned device_count() { return 0; }
 
+Absence why_no_gpu() {
+  return {"this grotto was built without CUDA",
+          "build it again with nvcc on the PATH and -DGROTTO_CUDA=ON, or install a package"};
+}
+
 std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> /*ordinals*/) {
   return {};
 }

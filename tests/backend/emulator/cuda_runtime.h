@@ -14,6 +14,7 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.
 
 #define GROTTO_EMULATED_CUDA
+#define CUDART_VERSION 13000
 #define __device__
 #define __global__
 #define __forceinline__ inline
@@ -93,6 +94,7 @@ inline cudaError_t done(const auto&... /*work*/) { return cudaSuccess; }
 
 inline cudaError_t cudaGetLastError() { return done(); }
 inline const char* cudaGetErrorString(cudaError_t /*error*/) { return "no error"; }
+inline cudaError_t cudaDriverGetVersion(int* version) { return done(*version = CUDART_VERSION); }
 inline cudaError_t cudaGetDeviceCount(int* count) { return done(*count = 1); }
 inline cudaError_t cudaGetDevice(int* ordinal) { return done(*ordinal = 0); }
 inline cudaError_t cudaSetDevice(int /*ordinal*/) { return done(); }
