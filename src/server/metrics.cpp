@@ -1,11 +1,16 @@
 #include "server/metrics.h"
 
+#include <malloc.h>
 #include <prometheus/counter.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/summary.h>
 #include <prometheus/text_serializer.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
 
 #include "api/kind_labels.h"
 #include "base/process_memory.h"
@@ -24,6 +29,25 @@ Labels labels_of(Denial denial) {
 prometheus::Family<prometheus::Counter>& counter(prometheus::Registry& registry, const char* name,
                                                  const char* help) {
   return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
+}
+
+// Zero if there is no descriptor left to read the folder with.
+size_t count_entries(const char* folder) {
+  std::error_code unreadable;
+  return std::distance(std::filesystem::directory_iterator(folder, unreadable), {});
+}
+
+uint64_t resident_bytes() {
+  uint64_t mapped_pages = 0;
+  uint64_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+// Unlike resident memory, it leaves out what malloc keeps for reuse, so a small leak shows.
+uint64_t heap_bytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
 }
 
 std::vector<prometheus::MetricFamily> gauges_of(const Snapshot& snapshot) {
@@ -48,6 +72,11 @@ std::vector<prometheus::MetricFamily> gauges_of(const Snapshot& snapshot) {
       snapshot.engine.host_reserved);
   set("grotto_host_memory_bytes", "Anonymous and pinned memory in use.", host_memory_in_use());
   set("grotto_host_memory_peak_bytes", "The most that has been in use.", snapshot.peak_host_bytes);
+  set("grotto_heap_bytes", "Allocated on the heap and not yet freed.", heap_bytes());
+  set("process_resident_memory_bytes", "Resident memory, mapped files included.", resident_bytes());
+  set("process_threads", "Threads.", count_entries("/proc/self/task"));
+  set("process_open_fds", "Open file descriptors.", count_entries("/proc/self/fd"));
+  set("process_max_fds", "The limit on open file descriptors.", sysconf(_SC_OPEN_MAX));
   for (size_t i = 0; i < snapshot.devices.size(); ++i) {
     set("grotto_device_free_bytes", "Free GPU memory.", snapshot.devices[i].free_bytes,
         {{"device", std::to_string(i)}});
