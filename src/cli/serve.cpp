@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 
 #include "cli/commands.h"
@@ -27,6 +29,13 @@ class StopSignals {
   sigset_t signals_{};
 };
 
+// Left alone, glibc raises these thresholds until each thread's arena may keep 64 MiB that is free,
+// which no budget counts.
+void give_freed_memory_back() {
+  mallopt(M_MMAP_THRESHOLD, 4 * kMiB);
+  mallopt(M_TRIM_THRESHOLD, kMiB);
+}
+
 class Serve {
  public:
   explicit Serve(bool as_cuzk) : as_cuzk_(as_cuzk) {}
@@ -39,6 +48,7 @@ class Serve {
 
   void run() const {
     const StopSignals signals;
+    give_freed_memory_back();
     const Config config = configure();
     if (config.log_format == LogFormat::json) Log::make_libraries_write_json();
     Daemon daemon(config);
