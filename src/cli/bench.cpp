@@ -91,6 +91,7 @@ void add_bench_commands(Command bench) {
   bench.add<Single>("single", "Send one request", client);
   bench.add<Batch>("batch", "Send many requests of one kind", client);
   add_bench_workloads(bench, client);
+  add_soak(bench, client);
   declare_status(bench.group("status", "Show what the daemon is doing"), client);
   bench.add<ShowMetrics>("metrics", "Print the daemon's Prometheus metrics", client);
   bench.add<Preload>("preload", "Have the daemon load a key", client);

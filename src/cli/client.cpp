@@ -41,6 +41,11 @@ std::shared_ptr<grpc::ChannelCredentials> credentials_of(const Client& client) {
                                            grpc::AccessTokenCredentials(read_token(*token_file)));
 }
 
+Cause cause_of(grpc::StatusCode code) {
+  if (code == grpc::INVALID_ARGUMENT || code == grpc::NOT_FOUND) return Cause::bad_input;
+  return code == grpc::RESOURCE_EXHAUSTED ? Cause::overloaded : Cause::system;
+}
+
 template <class Stub, class Request, class Response>
 Response call(const Client& client,
               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
@@ -54,9 +59,11 @@ Response call(const Client& client,
       grpc::CreateCustomChannel(target_of(client.address), credentials_of(client), arguments));
 
   grpc::ClientContext context;
+  if (client.timeout) context.set_deadline(std::chrono::system_clock::now() + *client.timeout);
   Response response;
   const grpc::Status status = (stub.*method)(&context, request, &response);
-  if (!status.ok()) throw Error(Cause::system, "{}: {}", client.address, status.error_message());
+  if (!status.ok())
+    throw Error(cause_of(status.error_code()), "{}: {}", client.address, status.error_message());
   return response;
 }
 
@@ -86,6 +93,22 @@ api::AwaitProofResponse Client::prove(const api::ProveRequest& request) const {
   }
 }
 
+void Client::submit(const api::SubmitProofRequest& request) const {
+  call(*this, &Proving::SubmitProof, request);
+}
+
+api::AwaitProofResponse Client::await(const std::string& job_id) const {
+  api::AwaitProofRequest request;
+  request.set_job_id(job_id);
+  return call(*this, &Proving::AwaitProof, request);
+}
+
+void Client::cancel(const std::string& job_id) const {
+  api::CancelProofRequest request;
+  request.set_job_id(job_id);
+  call(*this, &Proving::CancelProof, request);
+}
+
 api::GetStatusResponse Client::status() const { return call(*this, &Proving::GetStatus); }
 
 std::string Client::metrics() const { return call(*this, &Proving::GetMetrics).prometheus_text(); }
@@ -94,6 +117,12 @@ api::PreloadSrsResponse Client::preload(const std::string& circuit_id) const {
   api::PreloadSrsRequest request;
   request.set_circuit_id(circuit_id);
   return call(*this, &Proving::PreloadSRS, request);
+}
+
+void Client::evict(const std::string& circuit_id) const {
+  api::EvictSrsRequest request;
+  request.set_circuit_id(circuit_id);
+  call(*this, &Proving::EvictSRS, request);
 }
 
 v1::Timeline Client::timeline() const { return call(*this, &v1::Introspection::Stub::GetTimeline); }

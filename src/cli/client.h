@@ -5,6 +5,7 @@
 
 #include "api/proving.pb.h"
 #include "api/timeline.pb.h"
+#include "base/time.h"
 
 namespace grotto::cli {
 
@@ -22,10 +23,16 @@ class Client {
     std::optional<std::string> token_file;
   } tls;
 
+  std::optional<Clock::duration> timeout;  // After which a call hangs up.
+
   cuzk::v1::AwaitProofResponse prove(const cuzk::v1::ProveRequest& request) const;
+  void submit(const cuzk::v1::SubmitProofRequest& request) const;
+  cuzk::v1::AwaitProofResponse await(const std::string& job_id) const;
+  void cancel(const std::string& job_id) const;
   cuzk::v1::GetStatusResponse status() const;
   std::string metrics() const;
   cuzk::v1::PreloadSrsResponse preload(const std::string& circuit_id) const;
+  void evict(const std::string& circuit_id) const;
   v1::Timeline timeline() const;
 };
 

@@ -7,6 +7,7 @@ namespace grotto::cli {
 
 void add_circuit(Command parent);
 void add_plan(Command parent);
+void add_doctor(Command parent);
 void add_params(Command parent);
 void add_sample(Command parent);
 void add_prove(Command parent);
@@ -24,6 +25,7 @@ SharedClient add_client(Command command);
 
 void declare_status(Command command, const SharedClient& client);
 void add_timeline(Command parent);
+void add_soak(Command bench, const SharedClient& client);
 void add_bench_commands(Command bench);
 
 }  // namespace grotto::cli

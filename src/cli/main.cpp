@@ -9,6 +9,7 @@ void declare_grotto(Command grotto) {
   add_circuit(grotto);
   add_params(grotto);
   add_plan(grotto);
+  add_doctor(grotto);
   add_sample(grotto);
   add_prove(grotto);
   add_verify(grotto);

@@ -63,7 +63,7 @@ func TestStartUpSaysWhatCanBeServed(t *testing.T) {
 		wantLines(t, log, `.* can serve .*`+kind+`-2k.* from .*`)
 		wantLines(t, log, `.* cannot serve `+kind+`-32g: v28-.*\.params is missing`)
 	}
-	wantText(t, log, "development keys are allowed", "no GPU is in use")
+	wantText(t, log, "development keys are allowed", "no GPU is in use", "--cpu or gpus.enabled")
 }
 
 func TestUnusableKeysFailTheProofAndNotTheDaemon(t *testing.T) {

@@ -1,0 +1,38 @@
+// The parts of `grotto doctor`, in the order that they run.
+#pragma once
+
+#include "cli/findings.h"
+#include "server/config.h"
+
+namespace grotto::cli {
+
+using Backends = std::vector<std::unique_ptr<Backend>>;
+
+void examine_config(const Config& config, Findings& findings);
+
+// Returns the devices that the daemon would use, or none if it would not start.
+Backends examine_devices(const Config& config, Findings& findings);
+
+void examine_memory(const Config& config, Findings& findings);
+
+// A sound key, and the indices of the devices that it fits.
+struct UsableKey {
+  CircuitId id;
+  std::vector<size_t> devices;
+};
+
+// The named circuits, or else all that have a file or are to be preloaded.
+std::vector<UsableKey> examine_keys(const Config& config, std::vector<CircuitId> named,
+                                    const Backends& backends, Findings& findings);
+
+// On one device at a time, so that a sound card cannot cover for a faulty one.
+void prove_samples(const Config& config, const std::vector<UsableKey>& keys, Backends backends,
+                   Findings& findings);
+
+inline bool is_gpu(const DeviceInfo& device) { return device.total_bytes != 0; }
+
+inline std::string device_label(const DeviceInfo& device) {
+  return is_gpu(device) ? fmt::format("GPU {}", device.ordinal) : "the CPU";
+}
+
+}  // namespace grotto::cli

@@ -1,0 +1,87 @@
+// The configuration, the driver, the cards and the host's memory.
+#include "backend/cuda/cuda_backend.h"
+#include "base/machine_memory.h"
+#include "cli/doctor.h"
+#include "server/credentials.h"
+
+namespace grotto::cli {
+namespace {
+
+void read_tls_files(const TlsConfig& tls) {
+  if (tls.listen.empty()) return;
+  read_private_key(tls.key, read_certificates(tls.cert));
+  if (!tls.client_ca.empty()) read_certificates(tls.client_ca);
+  if (!tls.token_file.empty()) read_token(tls.token_file);
+}
+
+void examine_driver(const DeviceChoice& choice, Findings& findings) {
+  if (!choice.use_gpus) {
+    findings.warning("driver", "the GPUs are turned off, so only small sectors prove in good time",
+                     "leave out --cpu and gpus.enabled");
+  } else if (const unsigned count = cuda::device_count(); count > 0) {
+    findings.ok("driver", fmt::format("CUDA finds {} GPU{}", count, count == 1 ? "" : "s"));
+  } else {
+    const cuda::Absence absence = cuda::why_no_gpu();
+    findings.problem("driver", absence.reason, absence.fix + "; or pass --cpu to do without a GPU");
+  }
+}
+
+void examine_card(const DeviceInfo& card, const EngineSettings& settings, Findings& findings) {
+  const std::string text = fmt::format("{}, {} free of {}", card.name, format_size(card.free_bytes),
+                                       format_size(card.total_bytes));
+  // A context's size is only estimated, and a display takes a little too.
+  const uint64_t budget = std::min(card.total_bytes, settings.device_budget.value_or(UINT64_MAX));
+  if (card.free_bytes + card.context_bytes + kGiB >= budget) {
+    findings.ok(device_label(card), text);
+  } else {
+    findings.warning(device_label(card), text + ": another process holds part of its budget",
+                     "stop it (nvidia-smi names it), or leave it room with gpus.vram_limit");
+  }
+}
+
+}  // namespace
+
+void examine_config(const Config& config, Findings& findings) {
+  try {
+    read_tls_files(config.tls);
+    findings.ok("config", "the daemon would listen on " + config.listen);
+  } catch (const Error& error) {
+    findings.problem("config", error.what(), "correct [tls]: the daemon would not start");
+  }
+  for (const std::string& warning : config.warnings) findings.warning("config", warning);
+  for (const std::string& exposure : config.exposures()) findings.warning("config", exposure);
+  if (config.dev_params) {
+    findings.warning("config", "development keys are allowed, and the chain rejects their proofs",
+                     "in production, leave out --dev-params and srs.dev_params");
+  }
+}
+
+Backends examine_devices(const Config& config, Findings& findings) {
+  examine_driver(config.devices, findings);
+  try {
+    Backends backends = open_devices(config.devices);
+    for (const auto& backend : backends) {
+      if (const DeviceInfo device = backend->info(); is_gpu(device))
+        examine_card(device, config.engine, findings);
+    }
+    return backends;
+  } catch (const Error& error) {
+    findings.problem("GPUs", error.what(), "list only cards that work in gpus.devices");
+    return {};
+  }
+}
+
+void examine_memory(const Config& config, Findings& findings) {
+  const uint64_t limit = memory_limit();
+  const std::string text =
+      fmt::format("the budget is {}, of the {} that the machine and its control group allow",
+                  format_size(config.host_budget()), format_size(limit));
+  if (config.host_budget() < limit) {
+    findings.ok("memory", text);
+  } else {
+    findings.warning("memory", text + ", which leaves no margin",
+                     "lower memory.total_budget, or raise the control group's limit");
+  }
+}
+
+}  // namespace grotto::cli

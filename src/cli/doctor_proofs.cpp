@@ -1,0 +1,105 @@
+// A sample proof with each key, through the engine and budgets that the daemon would use.
+#include "cli/doctor.h"
+#include "engine/engine.h"
+#include "filecoin/proof_kinds.h"
+
+namespace grotto::cli {
+namespace {
+
+// The engine waits without limit for GPU memory that another process holds, and says so only here.
+class MemoryWait final : public Observer {
+ public:
+  void retried(const JobTag& /*job*/, size_t /*device*/, const Error& error) override {
+    const std::scoped_lock lock(mutex_);
+    error_ = error;
+  }
+
+  std::optional<Error> take() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(error_, std::nullopt);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<Error> error_;
+};
+
+Timings prove_sample(Engine& engine, MemoryWait& memory_wait, const CircuitId& id) {
+  const Ticket ticket = engine.submit(make_sample(id, {}), Priority::normal, id.name());
+  while (ticket.outcome.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    if (const auto error = memory_wait.take()) {
+      engine.cancel(ticket.id);
+      throw Error(*error);
+    }
+  }
+  const Outcome& outcome = ticket.outcome.get();
+  if (outcome.error) throw Error(*outcome.error);
+  return outcome.timings;
+}
+
+std::string fix_for(Cause cause, const CircuitId& id) {
+  switch (cause) {
+    case Cause::bad_key:
+      return "fetch the file again";
+    case Cause::unsupported:
+      return "raise memory.total_budget";
+    case Cause::overloaded:
+      return "stop whatever else holds the memory, or raise memory.total_budget";
+    default:
+      return fmt::format(
+          "run `grotto params check {}`; if the file is sound, suspect the device, and leave it "
+          "out "
+          "of gpus.devices",
+          id.name());
+  }
+}
+
+void prove_on(std::unique_ptr<Backend> backend, const std::vector<CircuitId>& ids,
+              const Config& config, Findings& findings) {
+  const DeviceInfo device = backend->info();
+  Backends alone;
+  alone.push_back(std::move(backend));
+  EngineSettings settings = config.engine;
+  settings.max_attempts = 1;  // A retry would hide a fault that comes and goes.
+  MemoryWait memory_wait;
+  Engine engine(Catalog::filecoin(config.keys()), std::move(alone), settings, {&memory_wait});
+
+  for (const CircuitId& id : ids) {
+    if (!is_gpu(device) && id.size.is_for_production() && id.kind != ProofKind::winning) {
+      findings.warning(id.name(), "no sample was proved, since the CPU would take too long");
+      continue;
+    }
+    try {
+      const Timings timings = prove_sample(engine, memory_wait, id);
+      findings.ok(
+          id.name(),
+          fmt::format("a sample was proved on {} and verified in {:.1f} s, with {:.1f} s to "
+                      "load the key",
+                      device_label(device), to_seconds(timings.total),
+                      to_seconds(timings.key_load)));
+    } catch (const Error& error) {
+      findings.problem(id.name(),
+                       fmt::format("a sample failed on {}: {}", device_label(device), error.what()),
+                       fix_for(error.cause(), id));
+    }
+  }
+}
+
+}  // namespace
+
+void prove_samples(const Config& config, const std::vector<UsableKey>& keys, Backends backends,
+                   Findings& findings) {
+  for (size_t i = 0; i < backends.size(); ++i) {
+    std::vector<CircuitId> ids;
+    for (const UsableKey& key : keys) {
+      if (std::ranges::count(key.devices, i) > 0) ids.push_back(key.id);
+    }
+    try {
+      prove_on(std::move(backends[i]), ids, config, findings);
+    } catch (const Error& error) {
+      findings.problem("GPUs", error.what(), "list only cards that work in gpus.devices");
+    }
+  }
+}
+
+}  // namespace grotto::cli
