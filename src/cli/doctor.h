@@ -1,6 +1,7 @@
 // The parts of `grotto doctor`, in the order that they run.
 #pragma once
 
+#include "base/error.h"
 #include "cli/findings.h"
 #include "server/config.h"
 

@@ -1,4 +1,6 @@
 // A sample proof with each key, through the engine and budgets that the daemon would use.
+#include <mutex>
+
 #include "cli/doctor.h"
 #include "engine/engine.h"
 #include "filecoin/proof_kinds.h"

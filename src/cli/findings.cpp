@@ -1,5 +1,8 @@
 #include "cli/findings.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/error.h"
 #include "cli/report.h"
 

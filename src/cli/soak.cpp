@@ -3,6 +3,7 @@
 #include <set>
 #include <thread>
 
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/common_options.h"
 #include "cli/report.h"
@@ -124,11 +125,11 @@ struct Soak {
     const auto warm_up = plan_warm_up(jobs);
     for (const SoakJob& job : warm_up) circuits.insert(job.circuit());
 
-    const Gauges all_present(client->metrics(), count);  // Before any long work.
+    Gauges gauges(client->metrics(), count);  // A missing one is reported before any long work.
     SoakSender sender(*client, concurrency);
     if (const auto faults = sender.send(warm_up).faults; !faults.empty())
       throw Error(Cause::system, "the warm-up failed: {}", faults.front());
-    Gauges gauges = take_baseline();
+    gauges = take_baseline();
 
     const Clock::time_point start = Clock::now();
     SoakResult result = sender.send(jobs);

@@ -1,5 +1,6 @@
 #include "cli/soak_gauges.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <sstream>

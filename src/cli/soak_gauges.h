@@ -1,6 +1,7 @@
 // What a daemon holds, read from its metrics, and whether it has given it all back.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
