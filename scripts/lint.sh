@@ -6,6 +6,7 @@ set -euo pipefail
 source scripts/install.sh
 install_packages clang-format-19 clang-tidy-19 shellcheck
 install_python_tool ruff 0.14.4
+install_python_tool mypy 1.18.2
 install_rust_linters
 install_go
 
@@ -15,6 +16,7 @@ shellcheck --external-sources dev .ci/run scripts/*.sh deploy/debian/prerm
 
 ruff format --quiet --no-cache --check
 ruff check --quiet --no-cache
+mypy --strict --ignore-missing-imports --no-error-summary --cache-dir build/mypy bench/measure
 
 unformatted=$(gofmt -l tests/daemon)
 [[ -z $unformatted ]] || { echo "Not formatted: $unformatted" >&2 && exit 1; }
@@ -25,7 +27,9 @@ for crate in reference cmake/blst; do
   BLST_INCLUDE_DIR=$PWD/build/blst/include cargo clippy --quiet --release --locked \
     --manifest-path "$crate/Cargo.toml" --target-dir "build/$(basename "$crate")" -- -D warnings
 done
-cargo fmt --check --manifest-path tests/damocles/Cargo.toml
+for crate in bench/peers tests/damocles; do
+  cargo fmt --check --manifest-path "$crate/Cargo.toml"
+done
 
 sources '*.h' '*.cpp' '*.cuh' '*.cu' | xargs clang-format-19 --dry-run --Werror
 

@@ -43,7 +43,13 @@ def main() -> int:
     failed = []
     with tempfile.TemporaryDirectory(dir=args.memory_dir) as folder:
         suite = Suite(
-            args.programs, Path(folder), args.disk_dir, args.peers, args.reference, args.count, args.short_count
+            args.programs,
+            Path(folder),
+            args.disk_dir,
+            args.peers,
+            args.reference,
+            args.count,
+            args.short_count,
         )
         for step in suite.steps():
             if not re.search(args.only, step.name):
@@ -56,6 +62,7 @@ def main() -> int:
                 failed.append(step.name)
                 results[step.name] = {"error": str(error)}
             args.output.write_text(json.dumps(results, indent=1) + "\n")
+            # With these, the proofs among the results can be verified elsewhere.
             for key in Path(folder).glob("*.vk"):
                 (args.output.parent / key.name).write_bytes(key.read_bytes())
             outcome = "FAILED" if step.name in failed else "done"

@@ -48,7 +48,9 @@ class Daemon:
     def stage_seconds(self) -> Json:
         """The mean time of each stage so far, by kind of proof."""
         series = r'^grotto_stage_seconds_(sum|count){proof_kind="(\w+)",stage="([\w-]+)"} (\S+)'
-        found = {match[:3]: float(match[3]) for match in re.findall(series, self.ask("metrics"), re.M)}
+        found = {
+            match[:3]: float(match[3]) for match in re.findall(series, self.ask("metrics"), re.M)
+        }
         means: Json = {}
         for (part, kind, stage), value in found.items():
             if part == "sum":

@@ -63,14 +63,13 @@ class Suite:
         return self.programs / "grotto"
 
     def hold_only_keys(self, circuits: Sequence[str]) -> None:
-        """Deletes only what it generated. The `.vk` files stay, to verify the proofs with."""
         for circuit in set(self.generated) - set(circuits):
             for path in self.generated.pop(circuit):
                 path.unlink()
         for circuit in set(circuits) - set(self.generated):
-            before = set(self.keys.glob("*.params"))
+            before = set(self.keys.iterdir())
             output_of(self.grotto, "params", "generate", circuit, "--params-dir", self.keys)
-            self.generated[circuit] = set(self.keys.glob("*.params")) - before
+            self.generated[circuit] = set(self.keys.iterdir()) - before
 
     def microbenchmarks(self, program: str) -> Json:
         results = {}
@@ -134,7 +133,10 @@ class Suite:
 
     def winning(self) -> Json:
         with self.resident(WINNING) as daemon:
-            return {"batch": daemon.bench("batch -t winning -c 10"), "stages": daemon.stage_seconds()}
+            return {
+                "batch": daemon.bench("batch -t winning -c 10"),
+                "stages": daemon.stage_seconds(),
+            }
 
     def singles(self, circuit: str) -> Json:
         with self.resident(circuit) as daemon:
@@ -153,7 +155,9 @@ class Suite:
                 "stages": daemon.stage_seconds(),
             }
             if vram < 10:
-                report["mixed"] = daemon.bench("mixed -c 1 --winning 12 --wpost 0 --interval-ms 700")
+                report["mixed"] = daemon.bench(
+                    "mixed -c 1 --winning 12 --wpost 0 --interval-ms 700"
+                )
             return report
 
     def porep_from_disk(self) -> Json:
