@@ -135,3 +135,11 @@ install_build_tools() {
   install_rust
   if nvidia-smi --list-gpus &>/dev/null; then install_cuda; fi
 }
+
+install_linters() {
+  install_packages clang-format-19 clang-tidy-19 shellcheck
+  install_python_tool ruff 0.14.4
+  install_python_tool mypy 1.18.2
+  install_rust_linters
+  install_go
+}

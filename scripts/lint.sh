@@ -4,11 +4,7 @@ set -euo pipefail
 
 # shellcheck source=scripts/install.sh
 source scripts/install.sh
-install_packages clang-format-19 clang-tidy-19 shellcheck
-install_python_tool ruff 0.14.4
-install_python_tool mypy 1.18.2
-install_rust_linters
-install_go
+install_linters
 
 sources() { git ls-files --cached --others --exclude-standard "$@"; }
 
@@ -35,7 +31,7 @@ sources '*.h' '*.cpp' '*.cuh' '*.cu' | xargs clang-format-19 --dry-run --Werror
 
 # clang cannot read this CUDA's headers, so the kernels are checked as the emulator builds them.
 grep -oP '"file": "\K[^"]+\.(cxx|cpp)' build/compile_commands.json |
-  grep -vE '/grotto_cuda\.dir/' |
+  grep -vE '/(grotto_cuda|gpu_tests)\.dir/' |
   xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 --quiet --config-file=.clang-tidy -p build
 
 echo "Formatting and lint are clean."

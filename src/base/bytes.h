@@ -67,6 +67,10 @@ LargeArray<uint8_t> from_base64(std::string_view text);
 
 constexpr uint64_t divide_up(uint64_t x, uint64_t y) { return (x + y - 1) / y; }
 
+constexpr uint64_t left_after(uint64_t total, uint64_t spent) {
+  return total > spent ? total - spent : 0;
+}
+
 // "44.1 GiB"
 std::string format_size(uint64_t bytes);
 

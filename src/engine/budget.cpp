@@ -18,7 +18,7 @@ HostBudget HostBudget::divide(uint64_t total, bool keys_live_on_host) {
 uint64_t HostBudget::most_for_copies(uint64_t total) {
   // Its working share holds the witnesses of a WindowPoSt and two PoReps.
   constexpr uint64_t kLeastKept = 10 * kGiB;
-  return total - std::clamp(total / 8, std::min(total, kLeastKept), total);
+  return left_after(total, std::max(total / 8, kLeastKept));
 }
 
 std::vector<KeyPools> KeyPools::of(const std::vector<DeviceInfo>& devices,
@@ -29,7 +29,7 @@ std::vector<KeyPools> KeyPools::of(const std::vector<DeviceInfo>& devices,
         HostBudget::divide(settings.host_budget, device.total_bytes == 0).keys / devices.size();
     const uint64_t allowed =
         std::min(device.total_bytes, settings.device_budget.value_or(UINT64_MAX));
-    const uint64_t device_bytes = allowed - std::min(allowed, device.context_bytes);
+    const uint64_t device_bytes = left_after(allowed, device.context_bytes);
 
     // The least is enough to keep winning-32g resident.
     const Footprint winning{

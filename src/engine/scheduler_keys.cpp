@@ -69,11 +69,9 @@ void Scheduler::load_key(Device& device, const Job& job) {
   const Footprint others = pool_use(device, circuit);
   Room room = device.pools.room_for(circuit.id.kind, settings_);
   room.device_bytes -= others.device_bytes;
-  room.copy_bytes -= std::min(room.copy_bytes, copy_bytes(/*except=*/&circuit));
-  room.copy_bytes = std::min(
-      room.copy_bytes,
-      settings_.host_budget -
-          std::min(settings_.host_budget, host_bytes() - copy_bytes() + copy_bytes(&circuit)));
+  // A copy may take neither what other keys' copies have, nor what jobs are using now.
+  const uint64_t unused = left_after(settings_.host_budget, host_bytes() - copy_bytes());
+  room.copy_bytes = left_after(std::min(room.copy_bytes, unused), copy_bytes(/*except=*/&circuit));
 
   Footprint most = circuit.key_sizes[device.index].best;
   most.copy_bytes = std::min(most.copy_bytes, room.copy_bytes);

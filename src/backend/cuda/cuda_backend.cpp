@@ -44,7 +44,7 @@ class CudaBackend final : public Backend {
     Workspace& workspace = room.urgency == Urgency::critical ? critical_workspace_ : workspace_;
     const uint64_t shared = workspace.size();
     const uint64_t free = info().free_bytes;
-    room.device_bytes = std::min(room.device_bytes, shared + free - std::min(free, kLeftToDriver));
+    room.device_bytes = std::min(room.device_bytes, shared + left_after(free, kLeftToDriver));
 
     const MemoryPlan plan = MemoryPlan::choose(circuit, tuning_, room, shared);
     if (const uint64_t need =

@@ -31,7 +31,8 @@ class CudaKey final : public LoadedKey {
   ~CudaKey() override { cudaSetDevice(ordinal_); }
 
   void load(HostCopies& copies, const Progress& progress) {
-    if (workspace_.size() < plan_.footprint.workspace_bytes) workspace_.lease();  // Grows it.
+    // A workspace that may be in use grows at this key's first proof instead.
+    if (workspace_.size() == 0) workspace_.lease();
     pipeline_.upload(transfer_);
     bases_.load(transfer_, workspace_, copies, progress);
     plan_.footprint.copy_bytes = bases_.copy_size();

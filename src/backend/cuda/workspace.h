@@ -39,11 +39,13 @@ class Workspace {
   size_t size() const { return size_; }
 
  private:
+  size_t largest_claim();
   void give_back();
 
+  std::mutex claims_mutex_;  // Apart, so that loading a key need not wait for a proof.
+  std::multiset<size_t> claims_{0};
   std::mutex mutex_;
   Lanes lanes_;
-  std::multiset<size_t> claims_{0};
   std::optional<DeviceMemory> memory_;
   std::atomic<size_t> size_ = 0;
 };

@@ -100,8 +100,7 @@ MsmShape shape_of(const SectionPlan& plan) {
 }
 
 Allowance allowance_for(const Circuit& circuit, const Room& room, uint64_t shared_workspace) {
-  const auto after = [](uint64_t total, uint64_t spent) { return total - std::min(total, spent); };
-  const uint64_t free = after(room.device_bytes, size_of_tables(circuit));
+  const uint64_t free = left_after(room.device_bytes, size_of_tables(circuit));
   const uint64_t bases = size_of_bases(circuit);
   const uint64_t with_whole_witness = least_workspace(circuit, UINT64_MAX);
   if (bases + std::max(with_whole_witness, shared_workspace) <= free)
@@ -109,7 +108,7 @@ Allowance allowance_for(const Circuit& circuit, const Room& room, uint64_t share
 
   // Working memory comes before resident bases, until more of it would hardly speed the MSMs up.
   const uint64_t least = least_workspace(circuit, kLeastWindow);
-  const uint64_t usable = after(free, room.urgency == Urgency::normal ? kRoomForPost : 0);
+  const uint64_t usable = left_after(free, room.urgency == Urgency::normal ? kRoomForPost : 0);
   const uint64_t workspace =
       std::max(least, std::min(usable, std::max(4 * vector_size(circuit), shared_workspace)));
   const uint64_t scratch =
@@ -118,7 +117,7 @@ Allowance allowance_for(const Circuit& circuit, const Room& room, uint64_t share
   return {
       .workspace = workspace,
       .witness_window = keeps_witness_whole ? UINT64_MAX : kLeastWindow,
-      .resident = after(usable, std::max(workspace, shared_workspace)),
+      .resident = left_after(usable, std::max(workspace, shared_workspace)),
       .buffer = scratch / 8,
       .host_copy = room.copy_bytes,
       .batch = std::clamp<size_t>(workspace / 4 / (size_of_whole_witness(circuit) + kLeastBuckets),
@@ -154,9 +153,8 @@ MemoryPlan MemoryPlan::within(const Circuit& circuit, const Tuning& tuning,
                                       : batch * size_of_whole_witness(circuit) +
                                             widest(section.chunks) * sizeof(uint32_t)) +
                                 kBuffers * plan.buffer_size + kForAlignment;
-    const auto msm =
-        MsmPlan::choose(tuning, shape_of(section),
-                        allowance.workspace - std::min(allowance.workspace, beside_msm), batch);
+    const auto msm = MsmPlan::choose(tuning, shape_of(section),
+                                     left_after(allowance.workspace, beside_msm), batch);
     if (!msm) throw std::logic_error("the least working memory has no room for an MSM");
     section.msm = *msm;
     workspace = std::max(workspace, beside_msm + msm->scratch_size() + batch * msm->buckets_size());

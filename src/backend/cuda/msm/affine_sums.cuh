@@ -16,8 +16,8 @@ namespace grotto::cuda {
 // One step's additions, by slice: sums[sum] += bases[base].
 struct AffineAdditions {
   static constexpr uint32_t kNone = 0xffffffff;
-  static constexpr uint32_t kDoubles =
-      0x80000000;  // Joins a sum's number if its slope is a tangent's.
+  // Joins a sum's number if the two points are equal, so that dx and dy are a tangent's.
+  static constexpr uint32_t kDoubles = 0x80000000;
 
   uint32_t* sums = nullptr;  // Null if there is no such step.
   uint32_t* bases = nullptr;
