@@ -160,7 +160,7 @@ MemoryPlan MemoryPlan::within(const Circuit& circuit, const Tuning& tuning,
     workspace = std::max(workspace, beside_msm + msm->scratch_size() + batch * msm->buckets_size());
   }
 
-  plan.ring_piece_size = std::min(kLargestRingPiece, size_of_bases(circuit) / kRingPieces);
+  plan.ring_piece_size = std::min(kLargestRingPiece, Witness::size_in_bytes(circuit));
   plan.footprint = {.device_bytes = size_of_tables(circuit) + allowance.resident - left.resident,
                     .workspace_bytes = workspace,
                     .host_bytes = kRingPieces * plan.ring_piece_size,
