@@ -29,12 +29,22 @@ groups:
 
       # The CPU back end has no memory of its own to report.
       - alert: GrottoHasNoGpu
-        expr: max without (device) (grotto_device_free_bytes{job="grotto"}) == 0
+        expr: |
+          max without (device) (grotto_device_free_bytes{job="grotto"}) == 0
+          unless max without (device) (grotto_device_in_service) == 0
         for: 2m
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} is proving on the CPU"
           action: Check the NVIDIA driver, then restart the daemon.
+
+      - alert: GrottoGpuOutOfService
+        expr: grotto_device_in_service{job="grotto"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "Device {{ $labels.device }} of {{ $labels.instance }} is given no work"
+          action: The dashboard and the log say why. A card that was taken out stays out until a restart.
 
       - alert: GrottoRestarting
         expr: resets(cuzk_uptime_seconds{job="grotto"}[30m]) >= 3

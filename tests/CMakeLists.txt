@@ -5,6 +5,10 @@ add_library(test_support STATIC support/toy_circuit.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC grotto_filecoin grotto_cpu GTest::gmock_main)
 
+add_library(pretend_machine STATIC engine/pretend_machine.cpp)
+target_link_libraries(pretend_machine PUBLIC test_support grotto_engine)
+target_compile_options(pretend_machine PRIVATE -O0)
+
 function(grotto_tests name)
   cmake_parse_arguments(tests "" "" "SOURCES;USES" ${ARGN})
   add_executable(${name} ${tests_SOURCES})
@@ -14,15 +18,17 @@ function(grotto_tests name)
 endfunction()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
-list(FILTER unit_sources EXCLUDE REGEX "/cuda_|engine_test")
-grotto_tests(unit_tests SOURCES ${unit_sources} USES grotto_cli)
+list(FILTER unit_sources EXCLUDE REGEX "/cuda_|/engine_[a-z_]*test")
+grotto_tests(unit_tests SOURCES ${unit_sources} USES grotto_cli pretend_machine)
 
 # Apart, so that ThreadSanitizer's build of them stays small.
-grotto_tests(engine_tests SOURCES engine/engine_test.cpp engine/rig.cpp USES grotto_engine)
+grotto_tests(engine_tests SOURCES engine/engine_test.cpp engine/engine_faults_test.cpp engine/rig.cpp
+  USES pretend_machine)
 
 set(gpu_test_sources backend/cuda_test.cpp backend/cuda_key_test.cpp)
 if(GROTTO_NVCC)
-  grotto_tests(gpu_tests SOURCES ${gpu_test_sources} backend/field_probe.cu USES grotto_cuda)
+  grotto_tests(gpu_tests SOURCES ${gpu_test_sources} backend/cuda_faults_test.cpp
+    backend/field_probe.cu backend/saboteur.cu USES grotto_engine)
 endif()
 
 # The same kernels and tests, compiled as plain C++ against the emulator.

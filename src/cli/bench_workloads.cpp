@@ -58,8 +58,7 @@ struct Sweep {
     const auto requests = input.requests(count);
     if (worker_counts.empty()) try_concurrencies(*client, requests, nullptr);
     for (const uint64_t workers : worker_counts) {
-      if (workers < 1 || workers > 256)
-        throw bad_input("--workers: {} is not between 1 and 256", workers);
+      check_range("--workers", workers, 1, 256);
       Config config = daemon_options.config();
       config.listen = "127.0.0.1:0";
       config.status_listen.clear();
@@ -67,7 +66,7 @@ struct Sweep {
       config.tls = {};
       config.log_level = "error";
       config.engine.witness_workers = workers;
-      const Daemon daemon(config);
+      const Daemon daemon(config, Machine::of(config));
       try_concurrencies({daemon.address()}, requests, workers);
     }
     if (json) print_json(rows);

@@ -53,8 +53,8 @@ Response call(const Client& client,
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageSize);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL,
-                   1);  // A small call need not queue behind a large one.
+  // A small call need not queue behind a large one.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   Stub stub(
       grpc::CreateCustomChannel(target_of(client.address), credentials_of(client), arguments));
 
@@ -69,15 +69,17 @@ Response call(const Client& client,
 
 }  // namespace
 
+void Client::Tls::declare(Command command) {
+  command.option("--tls-ca", ca, "For https://, the authority that vouches for the daemon");
+  command.option("--tls-cert", cert, "For https://, this client's certificate");
+  command.option("--tls-key", key, "For https://, that certificate's private key");
+  command.option("--token-file", token_file, "For https://, a file with the daemon's token");
+}
+
 SharedClient add_client(Command command) {
   auto client = std::make_shared<Client>();
   command.option("-a,--addr", client->address, "The daemon's address [" + client->address + "]");
-  command.option("--tls-ca", client->tls.ca,
-                 "For https://, the authority that vouches for the daemon");
-  command.option("--tls-cert", client->tls.cert, "For https://, this client's certificate");
-  command.option("--tls-key", client->tls.key, "For https://, that certificate's private key");
-  command.option("--token-file", client->tls.token_file,
-                 "For https://, a file with the daemon's token");
+  client->tls.declare(command);
   return client;
 }
 

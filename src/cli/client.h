@@ -6,6 +6,7 @@
 #include "api/proving.pb.h"
 #include "api/timeline.pb.h"
 #include "base/time.h"
+#include "cli/command.h"
 
 namespace grotto::cli {
 
@@ -21,6 +22,8 @@ class Client {
     std::optional<std::string> cert;
     std::optional<std::string> key;
     std::optional<std::string> token_file;
+
+    void declare(Command command);
   } tls;
 
   std::optional<Clock::duration> timeout;  // After which a call hangs up.

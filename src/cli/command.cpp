@@ -16,6 +16,23 @@ void parse_into(uint64_t& value, const std::string& text) {
     throw bad_input("{} is not a whole number", quote(text));
 }
 
+void check_range(std::string_view flag, uint64_t value, uint64_t least, uint64_t most) {
+  if (value < least || value > most)
+    throw bad_input("{}: {} is not between {} and {}", flag, value, least, most);
+}
+
+void exit_after(const std::function<void()>& last_step) {
+  int status = 0;
+  try {
+    last_step();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "grotto: {}\n", error.what());
+    status = 1;
+  }
+  std::fflush(stdout);
+  std::quick_exit(status);
+}
+
 int Command::main(const std::string& name, const std::string& help,
                   std::vector<std::string> arguments, const std::function<void(Command)>& declare) {
   CLI::App app(help, name);

@@ -25,6 +25,12 @@ void parse_into(std::vector<T>& values, const std::string& text) {
   parse_into(values.emplace_back(), text);
 }
 
+// Throws unless the value is within the bounds.
+void check_range(std::string_view flag, uint64_t value, uint64_t least, uint64_t most);
+
+// Runs `last_step` and ends the process with no clean-up, which would wait for a GPU that hangs.
+[[noreturn]] void exit_after(const std::function<void()>& last_step);
+
 // A command or subcommand being declared. It is a thin front for CLI11, whose header is too slow to
 // compile into every command's file.
 class Command {

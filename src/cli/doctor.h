@@ -7,8 +7,6 @@
 
 namespace grotto::cli {
 
-using Backends = std::vector<std::unique_ptr<Backend>>;
-
 void examine_config(const Config& config, Findings& findings);
 
 // Returns the devices that the daemon would use, or none if it would not start.
@@ -26,14 +24,9 @@ struct UsableKey {
 std::vector<UsableKey> examine_keys(const Config& config, std::vector<CircuitId> named,
                                     const Backends& backends, Findings& findings);
 
-// On one device at a time, so that a sound card cannot cover for a faulty one.
+// The known-answer test comes first. On one device at a time, so that a sound card cannot cover for
+// a faulty one.
 void prove_samples(const Config& config, const std::vector<UsableKey>& keys, Backends backends,
                    Findings& findings);
-
-inline bool is_gpu(const DeviceInfo& device) { return device.total_bytes != 0; }
-
-inline std::string device_label(const DeviceInfo& device) {
-  return is_gpu(device) ? fmt::format("GPU {}", device.ordinal) : "the CPU";
-}
 
 }  // namespace grotto::cli

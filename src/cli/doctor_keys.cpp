@@ -44,18 +44,17 @@ std::vector<size_t> examine_fit(const CircuitId& id, const Circuit& circuit,
   std::vector<size_t> fitting;
   std::vector<std::string> refusals;
   for (size_t i = 0; i < devices.size(); ++i) {
-    try {
-      const Footprint need = backends[i]->footprint(circuit, pools[i].room_for(id.kind, settings));
-      pools[i].check_fits(id, need);
-      const std::string on_card =
-          is_gpu(devices[i]) ? format_size(need.on_device()) + " of the card and " : "";
-      findings.ok(id.name(),
-                  fmt::format("on {} it takes {}{} of host memory", device_label(devices[i]),
-                              on_card, format_size(need.host_bytes + need.copy_bytes)));
-      fitting.push_back(i);
-    } catch (const Error& error) {
-      refusals.push_back(fmt::format("on {}, {}", device_label(devices[i]), error.what()));
+    const Footprint need = backends[i]->footprint(circuit, pools[i].room_for(id.kind, settings));
+    if (!fits(need, pools[i].capacity_for(id.kind))) {
+      refusals.push_back(
+          fmt::format("on {}, {}", devices[i].label(), pools[i].explain_misfit(id, need).what()));
+      continue;
     }
+    const std::string on_card =
+        devices[i].is_gpu() ? format_size(need.on_device()) + " of the card and " : "";
+    findings.ok(id.name(), fmt::format("on {} it takes {}{} of host memory", devices[i].label(),
+                                       on_card, format_size(need.host_bytes + need.copy_bytes)));
+    fitting.push_back(i);
   }
   for (const std::string& refusal : refusals) {
     findings.add({fitting.empty() ? Finding::Level::problem : Finding::Level::warning, id.name(),

@@ -26,15 +26,23 @@ void examine_driver(const DeviceChoice& choice, Findings& findings) {
   }
 }
 
-void examine_card(const DeviceInfo& card, const EngineSettings& settings, Findings& findings) {
-  const std::string text = fmt::format("{}, {} free of {}", card.name, format_size(card.free_bytes),
-                                       format_size(card.total_bytes));
+void examine_card(Backend& backend, const EngineSettings& settings, Findings& findings) {
+  const DeviceInfo card = backend.info();
+  uint64_t free = 0;
+  try {
+    free = backend.free_bytes();
+  } catch (const Error& error) {
+    findings.problem(card.label(), error.what(),
+                     "see what nvidia-smi says of it, or leave it out of gpus.devices");
+    return;
+  }
+  const std::string text =
+      fmt::format("{}, {} free of {}", card.name, format_size(free), format_size(card.total_bytes));
   // A context's size is only estimated, and a display takes a little too.
-  const uint64_t budget = std::min(card.total_bytes, settings.device_budget.value_or(UINT64_MAX));
-  if (card.free_bytes + card.context_bytes + kGiB >= budget) {
-    findings.ok(device_label(card), text);
+  if (free + card.context_bytes + kGiB >= settings.budget_on(card)) {
+    findings.ok(card.label(), text);
   } else {
-    findings.warning(device_label(card), text + ": another process holds part of its budget",
+    findings.warning(card.label(), text + ": another process holds part of its budget",
                      "stop it (nvidia-smi names it), or leave it room with gpus.vram_limit");
   }
 }
@@ -61,8 +69,7 @@ Backends examine_devices(const Config& config, Findings& findings) {
   try {
     Backends backends = open_devices(config.devices);
     for (const auto& backend : backends) {
-      if (const DeviceInfo device = backend->info(); is_gpu(device))
-        examine_card(device, config.engine, findings);
+      if (backend->info().is_gpu()) examine_card(*backend, config.engine, findings);
     }
     return backends;
   } catch (const Error& error) {

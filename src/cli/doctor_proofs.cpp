@@ -1,12 +1,15 @@
 // A sample proof with each key, through the engine and budgets that the daemon would use.
 #include <mutex>
 
+#include "cli/command.h"
 #include "cli/doctor.h"
 #include "engine/engine.h"
 #include "filecoin/proof_kinds.h"
 
 namespace grotto::cli {
 namespace {
+
+constexpr auto kPoll = std::chrono::milliseconds(100);
 
 // The engine waits without limit for GPU memory that another process holds, and says so only here.
 class MemoryWait final : public Observer {
@@ -28,7 +31,7 @@ class MemoryWait final : public Observer {
 
 Timings prove_sample(Engine& engine, MemoryWait& memory_wait, const CircuitId& id) {
   const Ticket ticket = engine.submit(make_sample(id, {}), Priority::normal, id.name());
-  while (ticket.outcome.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+  while (ticket.outcome.wait_for(kPoll) != std::future_status::ready) {
     if (const auto error = memory_wait.take()) {
       engine.cancel(ticket.id);
       throw Error(*error);
@@ -50,10 +53,22 @@ std::string fix_for(Cause cause, const CircuitId& id) {
     default:
       return fmt::format(
           "run `grotto params check {}`; if the file is sound, suspect the device, and leave it "
-          "out "
-          "of gpus.devices",
+          "out of gpus.devices",
           id.name());
   }
+}
+
+bool passes_test(const Engine& engine, Findings& findings) {
+  DeviceStatus device;
+  while ((device = engine.status().devices[0]).service == Service::checking)
+    std::this_thread::sleep_for(kPoll);
+  if (device.service == Service::serving) {
+    findings.ok(device.label(), device.reason);
+  } else {
+    findings.problem(device.label(), device.describe(),
+                     "look for Xid errors in the kernel's log, and at what nvidia-smi says of it");
+  }
+  return device.service == Service::serving;
 }
 
 void prove_on(std::unique_ptr<Backend> backend, const std::vector<CircuitId>& ids,
@@ -65,9 +80,10 @@ void prove_on(std::unique_ptr<Backend> backend, const std::vector<CircuitId>& id
   settings.max_attempts = 1;  // A retry would hide a fault that comes and goes.
   MemoryWait memory_wait;
   Engine engine(Catalog::filecoin(config.keys()), std::move(alone), settings, {&memory_wait});
+  const bool is_sound = !device.is_gpu() || passes_test(engine, findings);
 
-  for (const CircuitId& id : ids) {
-    if (!is_gpu(device) && id.size.is_for_production() && id.kind != ProofKind::winning) {
+  for (const CircuitId& id : is_sound ? ids : std::vector<CircuitId>()) {
+    if (!device.is_gpu() && id.size.is_for_production() && id.kind != ProofKind::winning) {
       findings.warning(id.name(), "no sample was proved, since the CPU would take too long");
       continue;
     }
@@ -77,14 +93,15 @@ void prove_on(std::unique_ptr<Backend> backend, const std::vector<CircuitId>& id
           id.name(),
           fmt::format("a sample was proved on {} and verified in {:.1f} s, with {:.1f} s to "
                       "load the key",
-                      device_label(device), to_seconds(timings.total),
-                      to_seconds(timings.key_load)));
+                      device.label(), to_seconds(timings.total), to_seconds(timings.key_load)));
     } catch (const Error& error) {
       findings.problem(id.name(),
-                       fmt::format("a sample failed on {}: {}", device_label(device), error.what()),
+                       fmt::format("a sample failed on {}: {}", device.label(), error.what()),
                        fix_for(error.cause(), id));
     }
   }
+  if (engine.status().devices[0].service >= Service::stalled && !engine.stop({}))
+    exit_after([&] { findings.conclude(); });
 }
 
 }  // namespace
@@ -96,11 +113,7 @@ void prove_samples(const Config& config, const std::vector<UsableKey>& keys, Bac
     for (const UsableKey& key : keys) {
       if (std::ranges::count(key.devices, i) > 0) ids.push_back(key.id);
     }
-    try {
-      prove_on(std::move(backends[i]), ids, config, findings);
-    } catch (const Error& error) {
-      findings.problem("GPUs", error.what(), "list only cards that work in gpus.devices");
-    }
+    prove_on(std::move(backends[i]), ids, config, findings);
   }
 }
 

@@ -48,8 +48,8 @@ struct ShowPlan {
   std::string id;
   VramOption vram;
   std::optional<Size> memory;
-  uint64_t architecture = 86;
-  uint64_t multiprocessors = 82;
+  uint64_t architecture = cuda::Card().architecture;
+  uint64_t multiprocessors = cuda::Card().multiprocessors;
   uint64_t batch_jobs = 1;
   bool json = false;
 
@@ -67,12 +67,11 @@ struct ShowPlan {
   void run() const {
     if (!vram.limit)
       throw bad_input("--vram-limit is required: it is the size of the card to plan for");
-    if (multiprocessors == 0 || multiprocessors > 1024)
-      throw bad_input("--multiprocessors must be from 1 to 1024");
-    if (batch_jobs == 0 || batch_jobs > 1024)
-      throw bad_input("--max-batch-size must be from 1 to 1024");
+    check_range("--multiprocessors", multiprocessors, 1, 1024);
+    check_range("--max-batch-size", batch_jobs, 1, 1024);
     const CircuitId circuit_id = CircuitId::parse(id);
-    const auto tuning = cuda::Tuning::of(architecture, multiprocessors);
+    const auto tuning = cuda::Tuning::of(
+        {static_cast<unsigned>(architecture), static_cast<unsigned>(multiprocessors)});
     const EngineSettings settings{.host_budget = memory ? memory->bytes : memory_limit(),
                                   .device_budget = vram.limit->bytes,
                                   .max_batch_jobs = batch_jobs};
@@ -83,10 +82,11 @@ struct ShowPlan {
     const Circuit circuit = compile_circuit(circuit_id);
     const auto plan =
         cuda::MemoryPlan::choose(circuit, tuning, pools.room_for(circuit_id.kind, settings));
-    pools.check_fits(circuit_id, plan.footprint);
+    if (!fits(plan.footprint, pools.capacity_for(circuit_id.kind)))
+      throw pools.explain_misfit(circuit_id, plan.footprint);
     const uint64_t working = HostBudget::divide(settings.host_budget - plan.footprint.copy_bytes,
                                                 /*keys_live_on_host=*/false)
-                                 .working;
+                                 .working_for(circuit_id.kind);
     if (const uint64_t need = circuit.size_in_bytes() + Witness::size_in_bytes(circuit);
         need > working) {
       throw Error(

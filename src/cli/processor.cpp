@@ -1,6 +1,8 @@
 // Grotto as an external processor of damocles. Standard output carries the protocol and no more.
 #include <unistd.h>
 
+#include <shared_mutex>
+
 #include "api/request_message.h"
 #include "cli/client.h"
 #include "cli/commands.h"
@@ -32,11 +34,17 @@ class TaskLoop {
     std::array<std::future<void>, kMostTasksAtOnce> workers;
     for (auto& worker : workers) {
       worker = std::async(std::launch::async, [this] {
-        while (auto task = next_task()) send_line(answer(std::move(*task)));
+        while (auto task = next_task()) {
+          const std::shared_lock lock(answering_);
+          send_line(answer(std::move(*task)));
+        }
       });
     }
     for (auto& worker : workers) worker.get();
   }
+
+  // Waits for the tasks under way. No other is begun while the lock is held.
+  std::unique_lock<std::shared_mutex> pause() { return std::unique_lock(answering_); }
 
  private:
   std::optional<ProcessorTask> next_task() {
@@ -71,6 +79,7 @@ class TaskLoop {
   ProofKind kind_;
   TaskProver prove_;
   std::mutex input_mutex_;
+  std::shared_mutex answering_;
   uint64_t lines_read_ = 0;
 };
 
@@ -80,6 +89,7 @@ class Processor {
 
   void declare(Command command) {
     command.option("-a,--addr", address_, "Send the tasks to this daemon instead of proving here");
+    tls_.declare(command);
     options_.declare(command, "-c,--config");
   }
 
@@ -87,7 +97,7 @@ class Processor {
     const Config config = options_.config();
     // damocles waits only 5 s for this, and opening the GPUs can take longer.
     send_line(stage_ + " processor ready");
-    address_ ? forward_to(Client{*address_}) : prove_here(config);
+    address_ ? forward_to(Client{*address_, tls_}) : prove_here(config);
   }
 
  private:
@@ -101,18 +111,30 @@ class Processor {
   }
 
   void prove_here(const Config& config) const {
-    ProverState state(config);
+    ProverState state(config, Machine::of(config));
     for (const std::string& warning : config.warnings) state.log.warn(warning);
-    state.log.info("proving on " + state.engine.devices()[0].name);
-    TaskLoop(kind_, [&](Request request, const std::string& label) {
+    state.log.info("proving on " + state.engine.status().devices[0].name);
+    TaskLoop loop(kind_, [&](Request request, const std::string& label) {
       const Ticket ticket = state.engine.submit(std::move(request), Priority::normal, label);
       return outcome_message(label, ticket.outcome.get());
-    }).run();
+    });
+
+    auto running = std::async(std::launch::async, [&] { loop.run(); });
+    while (running.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+      if (const auto breakdown = state.engine.breakdown()) {
+        state.engine.stop(config.shutdown_grace);
+        const auto paused = loop.pause();
+        exit_after([&] { throw Error(*breakdown); });
+      }
+    }
+    if (!state.engine.stop({})) exit_after([&] { running.get(); });
+    running.get();
   }
 
   std::string stage_;
   ProofKind kind_;
   std::optional<std::string> address_;
+  Client::Tls tls_;
   DaemonOptions options_;
 };
 

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <utility>
+
 namespace grotto::cli {
 
 constexpr const char* kClearLine = "\r\033[K";
 
-ProgressBar::~ProgressBar() {
-  if (is_on_screen_) std::fputs(kClearLine, stderr);
+void ProgressBar::clear() {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(is_on_screen_, false)) std::fputs(kClearLine, stderr);
 }
 
 void ProgressBar::show(std::string_view task, uint64_t done, uint64_t total) {

@@ -15,8 +15,9 @@ class ProgressBar {
   ProgressBar() = default;
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  ~ProgressBar() { clear(); }
 
+  void clear();
   void show(std::string_view task, uint64_t done, uint64_t total);
 
   Progress of(std::string task) {

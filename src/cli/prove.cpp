@@ -19,9 +19,14 @@ class ProgressDisplay final : public Observer {
   void retried(const JobTag& /*job*/, size_t /*device*/, const Error& error) override {
     fmt::print(stderr, "warning: trying again: {}\n", error.what());
   }
+  void service_changed(size_t /*device*/, const DeviceStatus& status) override {
+    if (status.service == Service::out) fmt::print(stderr, "warning: {}\n", status.describe());
+  }
   void partition_proved(const JobTag& /*job*/, size_t done, size_t total) override {
     bar_.show("proving", done, total);
   }
+
+  void finish() { bar_.clear(); }
 
  private:
   ProgressBar bar_;
@@ -53,6 +58,11 @@ double seconds_with_key_loaded(const std::vector<StageRecord>& records, const Ou
          std::max(0.0, to_seconds(key_ready - witnesses_ready));
 }
 
+struct Meters {
+  Clock::time_point start = Clock::now();
+  PeakMemory peak;
+};
+
 struct Prove {
   InputOptions input;
   std::string output;
@@ -78,32 +88,39 @@ struct Prove {
     in_context(output, [&] { const OutputFile trial(output, 1, OutputFile::IfPresent::replace); });
   }
 
-  Outcome prove(Timeline& timeline, std::string& device) const {
+  void run() const {
+    const Meters meters;
+    check_output();
     Request request = input.read();
+    Timeline timeline;
     ProgressDisplay progress;
     EngineSettings settings{.host_budget = memory_limit(), .witness_workers = 16};
     vram.apply(settings);
     Engine engine(Catalog::filecoin(keys.directory()), open_devices(devices.choice()), settings,
                   {&timeline, &progress});
-    device = engine.devices()[0].name;
 
-    Outcome outcome = engine.submit(std::move(request), Priority::normal, input.path).outcome.get();
-    if (!outcome.error) return outcome;
-    const Cause cause = outcome.error->cause();
-    const bool is_inputs_fault = cause == Cause::bad_input || cause == Cause::unsupported;
-    throw Error(cause, "{}{}", is_inputs_fault ? input.path + ": " : "", outcome.error->what());
+    const Outcome outcome =
+        engine.submit(std::move(request), Priority::normal, input.path).outcome.get();
+    const auto conclude = [&] {
+      progress.finish();
+      save(outcome);
+      report(outcome, timeline, engine.status().devices[0].name, meters);
+    };
+    engine.stop({}) ? conclude() : exit_after(conclude);
   }
 
-  void run() const {
-    const Clock::time_point start = Clock::now();
-    const PeakMemory peak;
-    check_output();
-    Timeline timeline;
-    std::string device;
-    const Outcome outcome = prove(timeline, device);
+  void save(const Outcome& outcome) const {
+    if (outcome.error) {
+      const Cause cause = outcome.error->cause();
+      const bool is_inputs_fault = cause == Cause::bad_input || cause == Cause::unsupported;
+      throw Error(cause, "{}{}", is_inputs_fault ? input.path + ": " : "", outcome.error->what());
+    }
     in_context(output, [&] { write_file(output, outcome.proof); });
     input.print_warnings(outcome.warnings);
+  }
 
+  void report(const Outcome& outcome, const Timeline& timeline, const std::string& device,
+              const Meters& meters) const {
     const Report stages = stage_totals(timeline.records());
     const double proving = seconds_with_key_loaded(timeline.records(), outcome);
     const size_t partitions = outcome.proof.size() / Proof::kSize;
@@ -113,8 +130,8 @@ struct Prove {
                   {"proof_bytes", outcome.proof.size()},
                   {"stage_seconds", stages},
                   {"seconds_with_key_loaded", proving},
-                  {"total_seconds", seconds_since(start)},
-                  {"peak_host_bytes", peak.bytes()}});
+                  {"total_seconds", seconds_since(meters.start)},
+                  {"peak_host_bytes", meters.peak.bytes()}});
       return;
     }
     fmt::print("Proved and verified {} partition{} on {}: {} bytes in {}\n", partitions,
@@ -123,7 +140,7 @@ struct Prove {
       fmt::print("  {:<10}{:8.3f} s\n", entry.key(), entry.value().get<double>());
     fmt::print(
         "{:.2f} s with the key loaded, {:.2f} s in all (stages overlap); {} of host memory\n",
-        proving, seconds_since(start), format_size(peak.bytes()));
+        proving, seconds_since(meters.start), format_size(meters.peak.bytes()));
   }
 };
 

@@ -10,7 +10,7 @@
 namespace grotto::cli {
 namespace {
 
-// Blocked before any thread starts, so that only `wait` ever receives them.
+// Blocked before any thread starts, so that only `has_come` ever receives them.
 class StopSignals {
  public:
   StopSignals() {
@@ -20,9 +20,9 @@ class StopSignals {
     std::signal(SIGPIPE, SIG_IGN);
   }
 
-  void wait() const {
-    int number = 0;
-    sigwait(&signals_, &number);
+  bool has_come() const {
+    constexpr timespec kMoment{.tv_nsec = 100'000'000};
+    return sigtimedwait(&signals_, nullptr, &kMoment) > 0;
   }
 
  private:
@@ -51,17 +51,10 @@ class Serve {
     give_freed_memory_back();
     const Config config = configure();
     if (config.log_format == LogFormat::json) Log::make_libraries_write_json();
-    Daemon daemon(config);
+    Daemon daemon(config, Machine::of(config));
     daemon.log().info(fmt::format("{} ready, serving on {}", as_cuzk_ ? "cuzk-daemon" : "grotto",
                                   daemon.address()));
-
-    signals.wait();
-    daemon.log().info(fmt::format("stopping: accepted jobs have {:g} s to finish",
-                                  to_seconds(config.shutdown_grace)));
-    const bool has_ended = daemon.stop();
-    daemon.log().info("stopped");
-    // Every caller has its answer, and work that cannot be interrupted is not worth waiting for.
-    if (!has_ended) std::quick_exit(0);
+    daemon.run([&] { return signals.has_come(); });
   }
 
  private:

@@ -65,15 +65,11 @@ struct Soak {
   }
 
   void check_flags() const {
-    const auto check = [](const char* flag, uint64_t value, uint64_t least, uint64_t most) {
-      if (value < least || value > most)
-        throw bad_input("{}: {} is not between {} and {}", flag, value, least, most);
-    };
-    check("--count", count, 1, 10'000'000);
-    check("--sealing", sealing_count.value_or(0), 0, count);
-    check("--concurrency", concurrency, 1, 256);
-    check("--timeout", timeout_seconds, 1, 86'400);
-    check("--settle", settle_seconds, 0, 86'400);
+    check_range("--count", count, 1, 10'000'000);
+    check_range("--sealing", sealing_count.value_or(0), 0, count);
+    check_range("--concurrency", concurrency, 1, 256);
+    check_range("--timeout", timeout_seconds, 1, 86'400);
+    check_range("--settle", settle_seconds, 0, 86'400);
   }
 
   // With the keys unloaded, so that readings do not depend on which ones the daemon chose to keep.

@@ -26,10 +26,8 @@ std::vector<KeyPools> KeyPools::of(const std::vector<DeviceInfo>& devices,
   std::vector<KeyPools> pools;
   for (const DeviceInfo& device : devices) {
     const uint64_t host_bytes =
-        HostBudget::divide(settings.host_budget, device.total_bytes == 0).keys / devices.size();
-    const uint64_t allowed =
-        std::min(device.total_bytes, settings.device_budget.value_or(UINT64_MAX));
-    const uint64_t device_bytes = left_after(allowed, device.context_bytes);
+        HostBudget::divide(settings.host_budget, !device.is_gpu()).keys / devices.size();
+    const uint64_t device_bytes = left_after(settings.budget_on(device), device.context_bytes);
 
     // The least is enough to keep winning-32g resident.
     const Footprint winning{
@@ -42,14 +40,13 @@ std::vector<KeyPools> KeyPools::of(const std::vector<DeviceInfo>& devices,
   return pools;
 }
 
-void KeyPools::check_fits(const CircuitId& id, const Footprint& need) const {
+Error KeyPools::explain_misfit(const CircuitId& id, const Footprint& need) const {
   const Footprint& room = capacity_for(id.kind);
-  if (fits(need, room)) return;
   const bool lacks_host = need.host_bytes > room.host_bytes;
-  throw Error(Cause::unsupported, "the {} key needs {} of {} memory, and the budget has {} for it",
-              id.name(), format_size(lacks_host ? need.host_bytes : need.on_device()),
-              lacks_host ? "host" : "GPU",
-              format_size(lacks_host ? room.host_bytes : room.device_bytes));
+  return Error(Cause::unsupported, "the {} key needs {} of {} memory, and the budget has {} for it",
+               id.name(), format_size(lacks_host ? need.host_bytes : need.on_device()),
+               lacks_host ? "host" : "GPU",
+               format_size(lacks_host ? room.host_bytes : room.device_bytes));
 }
 
 // A PoSt reads its key once, so making a copy of it would only delay the proof.

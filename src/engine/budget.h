@@ -17,6 +17,10 @@ struct HostBudget {
   // A GPU's keys need little of the host, and the CPU's live there whole.
   static HostBudget divide(uint64_t total, bool keys_live_on_host);
 
+  uint64_t working_for(ProofKind kind) const {
+    return working - (kind == ProofKind::winning ? 0 : winning_reserve);
+  }
+
   // The most that copies of streamed keys may take. The shares are then of what they leave.
   static uint64_t most_for_copies(uint64_t total);
 };
@@ -34,8 +38,8 @@ struct KeyPools {
 
   const Footprint& capacity_for(ProofKind kind) const { return capacities[pool_of(kind)]; }
 
-  // Throws, saying which memory is short, unless the key fits.
-  void check_fits(const CircuitId& id, const Footprint& need) const;
+  // For a key that does not fit. It says which memory is short.
+  Error explain_misfit(const CircuitId& id, const Footprint& need) const;
 
   // What a key may take of an empty pool.
   Room room_for(ProofKind kind, const EngineSettings& settings) const;

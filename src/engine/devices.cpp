@@ -7,7 +7,7 @@
 
 namespace grotto {
 
-std::vector<std::unique_ptr<Backend>> open_devices(const DeviceChoice& choice) {
+Backends open_devices(const DeviceChoice& choice) {
   std::vector<unsigned> all(choice.use_gpus ? cuda::device_count() : 0);
   std::iota(all.begin(), all.end(), 0);
   const std::vector<unsigned>& chosen =
@@ -16,7 +16,7 @@ std::vector<std::unique_ptr<Backend>> open_devices(const DeviceChoice& choice) {
     if (ordinal >= all.size())
       throw Error(Cause::system, "there is no GPU {}: CUDA finds {}", ordinal, all.size());
   }
-  std::vector<std::unique_ptr<Backend>> backends = cuda::make_backends(chosen);
+  Backends backends = cuda::make_backends(chosen);
   if (backends.empty()) backends.push_back(cpu::make_backend());
   return backends;
 }

@@ -10,6 +10,6 @@ struct DeviceChoice {
 };
 
 // A back end for each chosen GPU, or for the CPU if there is none to choose.
-std::vector<std::unique_ptr<Backend>> open_devices(const DeviceChoice& choice);
+Backends open_devices(const DeviceChoice& choice);
 
 }  // namespace grotto

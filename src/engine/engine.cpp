@@ -1,18 +1,23 @@
 #include "engine/engine.h"
 
 namespace grotto {
+namespace {
 
-Engine::Engine(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
-               const EngineSettings& settings, std::vector<Observer*> observers)
+constexpr auto kTimeToWindDown = std::chrono::seconds(1);
+
+}  // namespace
+
+Engine::Engine(Catalog catalog, Backends backends, const EngineSettings& settings,
+               std::vector<Observer*> observers)
     : observers_(std::move(observers)),
       runner_(std::move(catalog), std::move(backends), settings, observers_),
-      scheduler_(settings, devices(), observers_),
+      scheduler_(settings, runner_.devices(), runner_.pools(), observers_),
       workers_(scheduler_.most_running_tasks(), settings.threads) {
-  if (settings.idle_timeout)
-    idle_watcher_ =
-        std::jthread([this, timeout = *settings.idle_timeout](const std::stop_token& stop) {
-          watch_idle_keys(stop, timeout);
-        });
+  update([] {});  // Starts the devices' checks.
+  const Clock::duration shortest =
+      std::min(settings.stall_timeout, settings.idle_timeout.value_or(Clock::duration::max()));
+  timekeeper_ =
+      std::jthread([this, shortest](const std::stop_token& stop) { keep_time(stop, shortest); });
 }
 
 Engine::~Engine() { stop({}); }
@@ -64,26 +69,43 @@ bool Engine::cancel(JobId id) {
 bool Engine::stop(Clock::duration grace) {
   std::unique_lock lock(mutex_);
   is_accepting_ = false;
-  const bool has_ended = changed_.wait_for(lock, grace, [&] { return !scheduler_.has_jobs(); });
+  changed_.wait_for(lock, grace, [&] { return !scheduler_.has_jobs(); });
   lock.unlock();
   update([&] {
     scheduler_.fail_all(Error(Cause::system, "the daemon shut down before the proof was done"));
   });
-  return has_ended;
+  lock.lock();
+  return changed_.wait_for(lock, kTimeToWindDown, [&] { return !scheduler_.has_work(); });
 }
 
 EngineStatus Engine::status() const {
   const std::scoped_lock lock(mutex_);
   EngineStatus status = scheduler_.status();
-  status.is_accepting = is_accepting_;
+  status.is_accepting = is_accepting_ && !scheduler_.breakdown();
   return status;
 }
 
+std::vector<DeviceStatus> Engine::devices() const {
+  std::vector<DeviceStatus> devices = status().devices;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    // The driver may never answer for a card that hangs.
+    if (devices[i].service != Service::stalled && devices[i].service != Service::out)
+      devices[i].free_bytes = runner_.free_bytes(i);
+  }
+  return devices;
+}
+
+std::optional<Error> Engine::breakdown() const {
+  const std::scoped_lock lock(mutex_);
+  return scheduler_.breakdown();
+}
+
 // The scheduler acts only on events, and time passing is none.
-void Engine::watch_idle_keys(const std::stop_token& stop, Clock::duration timeout) {
+void Engine::keep_time(const std::stop_token& stop, Clock::duration shortest_timeout) {
   std::mutex unshared;
   std::unique_lock lock(unshared);
-  const Clock::duration period = std::clamp(timeout / 4, from_seconds(0.01), from_seconds(1));
+  const Clock::duration period =
+      std::clamp(shortest_timeout / 4, from_seconds(0.01), from_seconds(1));
   while (!std::condition_variable_any().wait_for(lock, stop, period,
                                                  [&] { return stop.stop_requested(); }))
     update([] {});
@@ -95,8 +117,8 @@ void Engine::run(const Task& task) {
 }
 
 void Engine::update(const std::function<void()>& change) {
-  std::vector<std::shared_ptr<Job>>
-      retired;  // Freed after the lock is, since that can take a while.
+  // Freed after the lock is, since that can take a while.
+  std::vector<std::shared_ptr<Job>> retired;
   const std::scoped_lock lock(mutex_);
   change();
   // A job that leaves frees memory for the next, and scheduling can itself end a job.

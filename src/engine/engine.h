@@ -14,8 +14,8 @@ namespace grotto {
 class Engine {
  public:
   // The observers must outlive it.
-  Engine(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
-         const EngineSettings& settings, std::vector<Observer*> observers);
+  Engine(Catalog catalog, Backends backends, const EngineSettings& settings,
+         std::vector<Observer*> observers);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();  // Fails the jobs that are left, and waits for their running tasks.
@@ -33,16 +33,20 @@ class Engine {
   bool cancel(JobId id);
 
   // Admits nothing more, waits up to `grace` for the accepted jobs, and fails any that are left.
-  // Returns whether all its work has ended.
+  // Returns whether all its work has ended; if not, destruction may wait for ever on a hung GPU.
   bool stop(Clock::duration grace);
 
   EngineStatus status() const;
-  std::vector<DeviceInfo> devices() const { return runner_.devices(); }
+  std::vector<DeviceStatus> devices() const;  // With their free memory, so it may be slow.
+
+  // Set once a GPU's context is dead or no device is left, which only a new process can mend. The
+  // engine then admits nothing, and finishes what it can on any other devices.
+  std::optional<Error> breakdown() const;
 
  private:
   Ticket admit(const std::shared_ptr<Job>& job);
   void run(const Task& task);
-  void watch_idle_keys(const std::stop_token& stop, Clock::duration timeout);
+  void keep_time(const std::stop_token& stop, Clock::duration shortest_timeout);
 
   // Changes the scheduler's state under the lock, then starts whatever has become possible.
   void update(const std::function<void()>& change);
@@ -57,7 +61,7 @@ class Engine {
   bool is_accepting_ = true;
 
   Workers workers_;
-  std::jthread idle_watcher_;
+  std::jthread timekeeper_;
 };
 
 }  // namespace grotto

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/device_status.h"
 #include "engine/job.h"
 
 namespace grotto {
@@ -41,6 +42,8 @@ class Observer {
   virtual void partition_proved(const JobTag& /*job*/, size_t /*done*/, size_t /*total*/) {}
   virtual void retried(const JobTag& /*job*/, size_t /*device*/, const Error& /*error*/) {}
   virtual void job_ended(const JobTag& /*job*/, const Outcome& /*outcome*/) {}
+  virtual void device_faulted(size_t /*device*/, Fault /*fault*/) {}
+  virtual void service_changed(size_t /*device*/, const DeviceStatus& /*status*/) {}
 };
 
 class Observers {

@@ -11,19 +11,20 @@ bool outranks(const Job& x, const Job& y) {
 }  // namespace
 
 Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
-                     const Observers& observers)
+                     const std::vector<KeyPools>& pools, const Observers& observers)
     : settings_(settings),
       observers_(observers),
-      keys_live_on_host_(devices.at(0).total_bytes == 0),
+      keys_live_on_host_(!devices.at(0).is_gpu()),
       devices_(devices.size()) {
-  const std::vector<KeyPools> pools = KeyPools::of(devices, settings);
   for (size_t i = 0; i < devices.size(); ++i) {
     devices_[i].index = i;
+    devices_[i].status = {devices[i], devices[i].is_gpu() ? Service::checking : Service::serving};
     devices_[i].pools = pools[i];
   }
 }
 
 size_t Scheduler::admit(JobPtr job) {
+  if (breakdown_) throw Error(*breakdown_);
   size_t count = 0;
   uint64_t bytes = job->queue_bytes = job->request.payload_size();
   for (const JobPtr& other : jobs_) {
@@ -60,6 +61,7 @@ bool Scheduler::cancel(JobId id) {
 }
 
 void Scheduler::fail_all(const Error& error) {
+  is_stopping_ = true;
   for (const JobPtr& job : jobs_) fail(*job, error);
   for (Device& device : devices_) {
     for (KeySlot& slot : device.keys) slot.is_abandoned = true;
@@ -83,11 +85,13 @@ std::vector<Task> Scheduler::evict(const CircuitId& id) {
       tasks.push_back({.kind = Task::Kind::unload,
                        .lane = lane_of(id.kind),
                        .device = device.index,
-                       .key = &slot,
-                       .is_on_callers_thread = true});
+                       .key = &slot});
     }
   }
-  for (const Task& task : tasks) task.key->state = KeySlot::State::unloading;
+  for (Task& task : tasks) {
+    task.key->state = KeySlot::State::unloading;
+    begin_on_device(task);
+  }
   return tasks;
 }
 
@@ -99,6 +103,11 @@ std::vector<std::shared_ptr<Job>> Scheduler::take_retired() {
     return is_over;
   });
   return retired;
+}
+
+bool Scheduler::has_work() const {
+  return has_jobs() ||
+         std::ranges::any_of(devices_, [](const Device& device) { return !device.tasks.empty(); });
 }
 
 size_t Scheduler::most_running_tasks() const {
@@ -113,10 +122,11 @@ EngineStatus Scheduler::status() const {
     if (job->state == Job::State::answered || job->preload) continue;
     EngineStatus::JobStatus entry{job->tag, job->state == Job::State::started, job->arrival, {}};
     for (const PartitionWork& work : job->partitions)
-      entry.partitions.push_back({work.state, work.device, work.dispatched});
+      entry.partitions.push_back({work.state, work.quotient_source.device, work.dispatched});
     status.jobs.push_back(std::move(entry));
   }
   for (const Device& device : devices_) {
+    status.devices.push_back(device.status);
     for (const KeySlot& slot : device.keys) {
       status.keys.push_back({slot.circuit->id, device.index, slot.footprint,
                              slot.state == KeySlot::State::ready, slot.users, slot.last_used});

@@ -10,14 +10,14 @@ namespace grotto {
 class Scheduler {
  public:
   Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
-            const Observers& observers);
+            const std::vector<KeyPools>& pools, const Observers& observers);
 
   // Returns how many jobs are ahead of it, or throws if its lane's queue is full.
   size_t admit(std::shared_ptr<Job> job);
 
   // Returns whether work on the job had begun.
   bool cancel(JobId id);
-  void fail_all(const Error& error);
+  void fail_all(const Error& error);  // For good: no device is checked after it.
 
   // Tasks that unload the circuit's key from every device. Throws if a job still needs it.
   std::vector<Task> evict(const CircuitId& id);
@@ -29,6 +29,8 @@ class Scheduler {
   std::vector<std::shared_ptr<Job>> take_retired();
 
   bool has_jobs() const { return !jobs_.empty(); }
+  bool has_work() const;  // Jobs, or tasks on a device.
+  const std::optional<Error>& breakdown() const { return breakdown_; }
   size_t most_running_tasks() const;
   EngineStatus status() const;
 
@@ -42,6 +44,7 @@ class Scheduler {
   };
 
   // scheduler_dispatch.cpp
+  bool has_preloaded(const Job& job);
   void advance_on_host(const JobPtr& job, Ahead& ahead, bool& is_starved);
   bool is_streamed(const CompiledCircuit* circuit);
   bool reserve(Job& job, uint64_t bytes, bool& is_starved);
@@ -51,6 +54,7 @@ class Scheduler {
   std::vector<BatchMember> gather_batch(const BatchMember& first, size_t device,
                                         size_t limit) const;
   void launch(Task task);
+  void begin_on_device(Task& task);
 
   // scheduler_keys.cpp
   void move_keys(Device& device, const KeyPlan& plan);
@@ -61,12 +65,28 @@ class Scheduler {
   uint64_t copy_bytes(const CompiledCircuit* except = nullptr) const;
 
   // scheduler_completion.cpp
-  void complete_prepare(Job& job);
-  void complete_key_move(const Task& task, const TaskResult& result);
+  void complete_on_device(Device& device, const Task& task, const TaskResult& result);
+  void complete_for_jobs(const Task& task, const TaskResult& result);
+  void complete_prepare(Job& job, const TaskResult& result);
+  void complete_load(const Task& task, const TaskResult& result);
   static void complete_batch(const Task& task, const TaskResult& result);
   void complete_partition_step(const Task& task, const TaskResult& result);
+  void complete_proof(Job& job, PartitionWork& work);
   void wait_for_memory(Job& job, size_t device, const Error& error);
   void retry_or_fail(Job& job, size_t& attempts, size_t device, const Error& error);
+
+  // scheduler_faults.cpp
+  void check_if_due(Device& device);
+  void complete_check(Device& device, const TaskResult& result);
+  void suspect(Device& device, KeySlot& key, Fault fault, const Error& error);
+  void suspect_sources(Job& job, PartitionWork& work, const Error& error);
+  void convict_sources(const PartitionWork& work);
+  void convict(const Source& source);
+  void watch_for_stall(Device& device);
+  void lose(Device& device, const std::string& reason);
+  void retire(Device& device, const std::string& reason);
+  void set_service(Device& device, Service service, const std::string& reason);
+  void review_prospects(Job& job);
 
   void answer(Job& job, Outcome outcome);
   void fail(Job& job, const Error& error);
@@ -83,6 +103,9 @@ class Scheduler {
   PerLane<size_t> busy_workers_{};
   PerLane<size_t> busy_verifiers_{};
   std::vector<Task> launched_;
+  uint64_t last_number_ = 0;  // Given to a task or a load.
+  std::optional<Error> breakdown_;
+  bool is_stopping_ = false;
 };
 
 }  // namespace grotto

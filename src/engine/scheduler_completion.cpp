@@ -4,87 +4,92 @@
 namespace grotto {
 
 void Scheduler::complete(const Task& task, const TaskResult& result) {
-  if (task.job) --task.job->running_tasks;
-  switch (task.kind) {
-    case Task::Kind::prepare:
-      --busy_workers_[task.lane];
-      task.job->working_bytes = 0;
-      if (task.job->circuit != nullptr) circuits_.insert(task.job->circuit);
-      result.error ? fail(*task.job, *result.error) : complete_prepare(*task.job);
-      return;
-    case Task::Kind::load:
-    case Task::Kind::unload:
-      complete_key_move(task, result);
-      return;
-    case Task::Kind::synthesize:
-      --busy_workers_[task.lane];
-      task.job->timings.synthesis += result.elapsed;
-      break;
-    case Task::Kind::evaluate:
-      --devices_[task.device].evaluating[task.lane];
-      --task.key->users;
-      task.key->last_used = Clock::now();
-      task.job->timings.device += result.elapsed;
-      if (result.lacked_memory) task.key->is_unwanted = true;  // Loaded anew, it will take less.
-      complete_batch(task, result);
-      break;
-    case Task::Kind::verify:
-      --busy_verifiers_[task.lane];
-      break;
+  if (!task.is_on_device()) {
+    --(task.kind == Task::Kind::verify ? busy_verifiers_ : busy_workers_)[task.lane];
+    complete_for_jobs(task, result);
+    return;
   }
-  if (task.job->state != Job::State::answered) complete_partition_step(task, result);
+
+  Device& device = devices_[task.device];
+  const auto running = std::ranges::find_if(
+      device.tasks, [&](const RunningTask& other) { return other.task.number == task.number; });
+  if (!running->is_given_up) complete_for_jobs(task, result);
+  device.tasks.erase(running);
+  *task.pulse = Clock::now();
+  complete_on_device(device, task, result);
 }
 
-void Scheduler::complete_prepare(Job& job) {
+void Scheduler::complete_on_device(Device& device, const Task& task, const TaskResult& result) {
+  if (task.kind == Task::Kind::check) return complete_check(device, result);
+
+  KeySlot& slot = *task.key;
+  slot.last_used = Clock::now();
+  if (result.error && result.error->cause() == Cause::system && !slot.is_abandoned)
+    suspect(device, slot, Fault::error, *result.error);
+
+  if (task.kind == Task::Kind::evaluate) {
+    --slot.users;
+    // Loaded anew, it will take less memory, or be read from a file that has been mended.
+    if (result.error && !result.gave_way) slot.is_unwanted = true;
+  } else if (task.kind == Task::Kind::load && !result.error) {
+    slot.state = KeySlot::State::ready;
+    slot.footprint = slot.key->footprint();
+    slot.is_abandoned = false;
+  } else {
+    if (result.lacked_memory) device.lacks_free_memory[task.lane] = true;
+    device.keys.remove_if([&](const KeySlot& other) { return &other == &slot; });
+  }
+}
+
+void Scheduler::complete_for_jobs(const Task& task, const TaskResult& result) {
+  if (task.kind == Task::Kind::load) complete_load(task, result);
+  if (!task.job) return;
+
+  Job& job = *task.job;
+  --job.running_tasks;
+  if (task.kind == Task::Kind::prepare) return complete_prepare(job, result);
+  if (task.kind == Task::Kind::evaluate) complete_batch(task, result);
+  if (job.state != Job::State::answered) complete_partition_step(task, result);
+}
+
+void Scheduler::complete_prepare(Job& job, const TaskResult& result) {
+  job.working_bytes = 0;
+  if (job.circuit != nullptr) circuits_.insert(job.circuit);
+  if (result.error) fail(job, *result.error);
   if (job.state == Job::State::answered) return;
+
   job.state = Job::State::prepared;
   if (job.statement) {
     job.queue_bytes = std::min(job.queue_bytes, job.statement->size_in_bytes);
     job.partitions.resize(job.statement->partitions.size());
   }
-  if (!usable_devices(job, devices_).empty()) return;
-
-  try {
-    devices_[0].pools.check_fits(job.circuit->id, job.circuit->need(0));
-  } catch (const Error& error) {
-    fail(job, error);
-  }
 }
 
-void Scheduler::complete_key_move(const Task& task, const TaskResult& result) {
-  Device& device = devices_[task.device];
-  if (!task.is_on_callers_thread) device.is_moving_key[task.lane] = false;
-
-  if (task.kind == Task::Kind::load) {
-    for (const JobPtr& job : jobs_) {
-      if (job->state != Job::State::started || job->circuit != task.key->circuit) continue;
-      if (!result.error) {
-        job->timings.key_load = std::max(job->timings.key_load, result.elapsed);
-      } else if (result.lacked_memory) {
-        device.lacks_free_memory[task.lane] = true;
-        wait_for_memory(*job, task.device, *result.error);
-      } else if (!task.key->is_abandoned && !job->failed_devices.contains(task.device)) {
-        retry_or_fail(*job, job->failed_loads, task.device, *result.error);
-      }
-    }
+void Scheduler::complete_load(const Task& task, const TaskResult& result) {
+  for (const JobPtr& job : jobs_) {
+    if (job->state != Job::State::started || job->circuit != task.key->circuit) continue;
     if (!result.error) {
-      task.key->state = KeySlot::State::ready;
-      task.key->footprint = task.key->key->footprint();
-      task.key->is_abandoned = false;
-      task.key->last_used = Clock::now();
-      return;
+      job->timings.key_load = std::max(job->timings.key_load, result.elapsed);
+    } else if (result.lacked_memory) {
+      wait_for_memory(*job, task.device, *result.error);
+    } else if (!task.key->is_abandoned && !job->failed_devices.contains(task.device)) {
+      retry_or_fail(*job, job->failed_loads, task.device, *result.error);
     }
   }
-  device.keys.remove_if([&](const KeySlot& slot) { return &slot == task.key; });
 }
 
 // A member whose quotient is done has no evaluation left to carry its sums, so it starts again.
 void Scheduler::complete_batch(const Task& task, const TaskResult& result) {
-  for (const BatchMember& member : task.batch) {
-    --member.job->running_tasks;
-    PartitionWork& work = member.work();
-    work.batching = result.error ? PartitionWork::Batching::waiting : PartitionWork::Batching::done;
-    if (result.error && work.state == PartitionState::evaluated) work.state = PartitionState::ready;
+  for (size_t i = 0; i < task.batch.size(); ++i) {
+    --task.batch[i].job->running_tasks;
+    PartitionWork& work = task.batch[i].work();
+    if (result.error) {
+      work.batching = PartitionWork::Batching::waiting;
+      if (work.state == PartitionState::evaluated) work.state = PartitionState::ready;
+    } else {
+      work.batching = PartitionWork::Batching::done;
+      work.sums.witness = result.evaluation.batch[i];
+    }
   }
 }
 
@@ -92,13 +97,14 @@ void Scheduler::complete_partition_step(const Task& task, const TaskResult& resu
   Job& job = *task.job;
   PartitionWork& work = job.partitions[task.partition];
   if (task.kind == Task::Kind::synthesize) {
+    job.timings.synthesis += result.elapsed;
     work.state = PartitionState::ready;
     if (result.error) fail(job, *result.error);
   } else if (result.error) {
     work.state = PartitionState::ready;
     if (task.kind == Task::Kind::verify) {
       work.batching = PartitionWork::Batching::waiting;
-      job.failed_devices.insert(work.batch_device);
+      suspect_sources(job, work, *result.error);
     }
     if (result.lacked_memory) {
       wait_for_memory(job, task.device, *result.error);
@@ -106,20 +112,27 @@ void Scheduler::complete_partition_step(const Task& task, const TaskResult& resu
       retry_or_fail(job, work.attempts, task.device, *result.error);
     }
   } else if (task.kind == Task::Kind::evaluate) {
+    job.timings.device += result.elapsed;
+    work.sums.h = result.evaluation.h;
     const bool has_lost_its_batch = work.batching == PartitionWork::Batching::waiting;
     work.state = has_lost_its_batch ? PartitionState::ready : PartitionState::evaluated;
   } else {
-    work.state = PartitionState::done;
-    job.working_bytes -= Witness::size_in_bytes(job.circuit->circuit);
-    const size_t left = job.count_before(PartitionState::done);
-    observers_.tell(&Observer::partition_proved, job.tag, job.partitions.size() - left,
-                    job.partitions.size());
-    if (left > 0) return;
-
-    Outcome outcome;
-    for (const PartitionWork& partition : job.partitions) append(outcome.proof, partition.proof);
-    answer(job, std::move(outcome));
+    complete_proof(job, work);
+    convict_sources(work);
   }
+}
+
+void Scheduler::complete_proof(Job& job, PartitionWork& work) {
+  work.state = PartitionState::done;
+  job.working_bytes -= Witness::size_in_bytes(job.circuit->circuit);
+  const size_t left = job.count_before(PartitionState::done);
+  observers_.tell(&Observer::partition_proved, job.tag, job.partitions.size() - left,
+                  job.partitions.size());
+  if (left > 0) return;
+
+  Outcome outcome;
+  for (const PartitionWork& partition : job.partitions) append(outcome.proof, partition.proof);
+  answer(job, std::move(outcome));
 }
 
 // It counts as no attempt, so the job waits for as long as its caller does.
@@ -137,7 +150,6 @@ void Scheduler::retry_or_fail(Job& job, size_t& attempts, size_t device, const E
   } else {
     observers_.tell(&Observer::retried, job.tag, device, error);
     job.failed_devices.insert(device);
-    if (usable_devices(job, devices_).empty()) job.failed_devices.clear();
   }
 }
 

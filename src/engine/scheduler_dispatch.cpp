@@ -1,6 +1,4 @@
 // Choosing the next tasks.
-#include <numeric>
-
 #include "engine/scheduler.h"
 #include "filecoin/proof_kinds.h"
 
@@ -8,7 +6,8 @@ namespace grotto {
 namespace {
 
 size_t total_evaluating(const Device& device) {
-  return std::accumulate(device.evaluating.begin(), device.evaluating.end(), size_t{0});
+  return device.evaluating(Lane::normal) + device.evaluating(Lane::high) +
+         device.evaluating(Lane::critical);
 }
 
 bool has_all_witnesses(const Job& job) {
@@ -22,25 +21,40 @@ bool awaits_batch(const PartitionWork& work) {
 }  // namespace
 
 std::vector<Task> Scheduler::next_tasks() {
+  for (Device& device : devices_) watch_for_stall(device);
+  for (const JobPtr& job : jobs_) {
+    if (job->state == Job::State::prepared || job->state == Job::State::started)
+      review_prospects(*job);
+  }
+
   PerLane<Ahead> ahead{};
   bool is_starved = false;
   for (const JobPtr& job : jobs_) advance_on_host(job, ahead[job->lane()], is_starved);
 
   // A preload that is over must leave the plan before the plan is acted on.
   for (const JobPtr& job : jobs_) {
-    if (job->state != Job::State::started || !job->preload) continue;
-    const auto is_ready = [&](size_t device) {
-      const KeySlot* slot = devices_[device].find(job->circuit);
-      return slot != nullptr && slot->state == KeySlot::State::ready;
-    };
-    if (std::ranges::all_of(usable_devices(*job, devices_), is_ready)) answer(*job, {});
+    if (job->state == Job::State::started && job->preload && has_preloaded(*job)) answer(*job, {});
   }
 
   const KeyPlan plan = plan_keys(jobs_, devices_);
   for (Device& device : devices_) move_keys(device, plan);
   for (const JobPtr& job : jobs_) dispatch(job, plan);
   for (Device& device : devices_) preempt(device, plan);
+  for (Device& device : devices_) check_if_due(device);
   return std::exchange(launched_, {});
+}
+
+bool Scheduler::has_preloaded(const Job& job) {
+  const auto is_being_checked = [](const Device& device) {
+    return device.status.service == Service::checking;
+  };
+  const auto has_key = [&](size_t device) {
+    const KeySlot* slot = devices_[device].find(job.circuit);
+    return slot != nullptr && slot->state == KeySlot::State::ready;
+  };
+  const std::vector<size_t> usable = usable_devices(job, devices_);
+  return !usable.empty() && std::ranges::all_of(usable, has_key) &&
+         std::ranges::none_of(devices_, is_being_checked);
 }
 
 void Scheduler::advance_on_host(const JobPtr& job, Ahead& ahead, bool& is_starved) {
@@ -82,15 +96,13 @@ bool Scheduler::is_streamed(const CompiledCircuit* circuit) {
 
 // Once a job has to wait for memory, no later one may take any, or it could wait for ever.
 bool Scheduler::reserve(Job& job, uint64_t bytes, bool& is_starved) {
-  const bool is_winning = job.lane() == Lane::critical;
-  const HostBudget budget = host_shares();
-  const uint64_t limit = budget.working - (is_winning ? 0 : budget.winning_reserve);
-  if (!is_starved && working_bytes() + bytes <= limit) {
+  if (is_starved) return false;
+  const uint64_t limit = host_shares().working_for(job.tag.kind);
+  if (working_bytes() + bytes <= limit) {
     job.working_bytes = bytes;
     return true;
   }
-  if (!is_starved &&
-      std::ranges::all_of(jobs_, [](const JobPtr& other) { return other->working_bytes == 0; })) {
+  if (std::ranges::all_of(jobs_, [](const JobPtr& other) { return other->working_bytes == 0; })) {
     fail(job, Error(Cause::unsupported,
                     "it needs {} of working memory, and the memory budget of {} allows {}",
                     format_size(working_bytes() + bytes), format_size(settings_.host_budget),
@@ -116,7 +128,7 @@ void Scheduler::launch_partitions(const JobPtr& job) {
               .lane = lane,
               .job = job,
               .partition = k,
-              .device = job->partitions[k].device});
+              .device = job->partitions[k].quotient_source.device});
     }
   }
 }
@@ -141,13 +153,14 @@ void Scheduler::dispatch(const JobPtr& job, const KeyPlan& plan) {
     slot->last_used = work.dispatched = Clock::now();
     if (!job->verifying_key) job->verifying_key = slot->verifying_key;
     work.state = PartitionState::evaluating;
-    work.device = idlest->index;
+    work.quotient_source = {idlest->index, slot->load};
     launch({.kind = Task::Kind::evaluate,
             .lane = job->lane(),
             .job = job,
             .partition = k,
             .device = idlest->index,
             .key = slot,
+            .witness = work.witness,
             .batch = awaits_batch(work)
                          ? gather_batch({job, k}, idlest->index, slot->key->batch_limit())
                          : std::vector<BatchMember>()});
@@ -183,38 +196,40 @@ std::vector<BatchMember> Scheduler::gather_batch(const BatchMember& first, size_
 // them on the device. The less urgent lanes then start no more until it is done.
 bool Scheduler::can_evaluate(const Job& job, Device& device, const KeyPlan& plan) const {
   const KeySlot* slot = device.find(job.circuit);
-  const auto more_urgent =
-      std::span(device.evaluating).subspan(static_cast<size_t>(job.lane()) + 1);
+  const auto is_more_urgent = [&](const RunningTask& running) {
+    return running.task.kind == Task::Kind::evaluate && running.task.lane > job.lane();
+  };
   return slot != nullptr && slot->state == KeySlot::State::ready && !slot->is_unwanted &&
          plans_for(plan, device.index, job.circuit) && !job.failed_devices.contains(device.index) &&
-         device.evaluating[job.lane()] < settings_.partitions_per_device &&
-         std::ranges::all_of(more_urgent, [](size_t count) { return count == 0; });
+         device.evaluating(job.lane()) < settings_.partitions_per_device &&
+         std::ranges::none_of(device.tasks, is_more_urgent);
 }
 
 void Scheduler::launch(Task task) {
   if (task.job) ++task.job->running_tasks;
-  switch (task.kind) {
-    case Task::Kind::prepare:
-    case Task::Kind::synthesize:
-      ++busy_workers_[task.lane];
-      break;
-    case Task::Kind::load:
-    case Task::Kind::unload:
-      devices_[task.device].is_moving_key[task.lane] = true;
-      break;
-    case Task::Kind::evaluate:
-      ++devices_[task.device].evaluating[task.lane];
-      for (const BatchMember& member : task.batch) {
-        ++member.job->running_tasks;
-        member.work().batching = PartitionWork::Batching::running;
-        member.work().batch_device = task.device;
-      }
-      break;
-    case Task::Kind::verify:
-      ++busy_verifiers_[task.lane];
-      break;
+  for (const BatchMember& member : task.batch) {
+    ++member.job->running_tasks;
+    member.work().batching = PartitionWork::Batching::running;
+    member.work().batch_source = {task.device, task.key->load};
+  }
+  if (task.is_on_device()) {
+    begin_on_device(task);
+  } else {
+    ++(task.kind == Task::Kind::verify ? busy_verifiers_ : busy_workers_)[task.lane];
   }
   launched_.push_back(std::move(task));
+}
+
+// The tasks of a pool take turns with its workspace, so the progress of any one speaks for all.
+void Scheduler::begin_on_device(Task& task) {
+  Device& device = devices_[task.device];
+  task.number = ++last_number_;
+  task.pulse = &device.pulses.at(task.pool());
+  const auto shares_pulse = [&](const RunningTask& other) {
+    return other.task.pulse == task.pulse;
+  };
+  if (std::ranges::none_of(device.tasks, shares_pulse)) *task.pulse = Clock::now();
+  device.tasks.push_back({task});
 }
 
 }  // namespace grotto

@@ -21,13 +21,14 @@ KeySlot* choose_victim(Device& device, const CompiledCircuit& circuit, const aut
 
 // The keys of a pool are loaded one at a time, in the plan's order.
 void Scheduler::move_keys(Device& device, const KeyPlan& plan) {
+  if (device.status.service == Service::stalled) return;
   std::array<bool, KeyPools::kCount> is_claimed{};
   for (const JobPtr& job : plan[device.index]) {
     bool& pool_is_claimed = is_claimed[KeyPools::pool_of(job->tag.kind)];
     const KeySlot* slot = device.find(job->circuit);
     if (slot != nullptr && slot->state == KeySlot::State::ready) continue;
     if (!std::exchange(pool_is_claimed, true) && slot == nullptr &&
-        !device.is_moving_key[job->lane()])
+        !device.is_moving_key(job->lane()))
       bring_key(device, plan, *job);
   }
 
@@ -36,7 +37,7 @@ void Scheduler::move_keys(Device& device, const KeyPlan& plan) {
     const bool has_expired = settings_.idle_timeout &&
                              !plans_for(plan, device.index, slot.circuit) &&
                              Clock::now() - slot.last_used >= *settings_.idle_timeout;
-    if ((slot.is_unwanted || has_expired) && !device.is_moving_key[lane])
+    if ((slot.is_unwanted || has_expired) && !device.is_moving_key(lane))
       unload_if_idle(device, slot, lane);
   }
 }
@@ -83,6 +84,7 @@ void Scheduler::load_key(Device& device, const Job& job) {
 
   KeySlot& slot = device.keys.emplace_back();
   slot.circuit = &circuit;
+  slot.load = ++last_number_;
   slot.first_job = job.tag;
   slot.room = room;
   slot.footprint = most;
@@ -100,7 +102,7 @@ void Scheduler::preempt(Device& device, const KeyPlan& plan) {
   for (KeySlot& slot : device.keys) {
     const bool is_sealing = lane_of(slot.circuit->id.kind) == Lane::normal;
     slot.must_give_way = slot.is_unwanted || !plans_for(plan, device.index, slot.circuit) ||
-                         (is_sealing && device.evaluating[Lane::high] > 0);
+                         (is_sealing && device.evaluating(Lane::high) > 0);
   }
 }
 

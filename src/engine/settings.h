@@ -10,6 +10,7 @@ struct EngineSettings {
   uint64_t host_budget = 0;
   std::optional<uint64_t> device_budget;  // For all that is on each GPU. By default, the card.
   std::optional<Clock::duration> idle_timeout;  // After which an unused key is unloaded.
+  Clock::duration stall_timeout = std::chrono::minutes(2);  // For a GPU to show any progress.
 
   size_t threads = 0;          // For parallel loops. Zero means every core.
   size_t witness_workers = 4;  // Requests decoded and partitions synthesised at once, in each lane.
@@ -18,6 +19,10 @@ struct EngineSettings {
   size_t max_batch_jobs = 1;     // That may share one pass over streamed bases.
   size_t max_queued_jobs = 512;  // In each lane.
   size_t max_attempts = 3;       // For each partition.
+
+  uint64_t budget_on(const DeviceInfo& device) const {
+    return std::min(device.total_bytes, device_budget.value_or(UINT64_MAX));
+  }
 };
 
 }  // namespace grotto

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <list>
+#include <map>
 #include <memory>
 #include <set>
 
@@ -44,6 +45,21 @@ enum class PartitionState : uint8_t {
   done
 };
 
+// Where some sums were made: on which device, and with which load of its key.
+struct Source {
+  size_t device = 0;
+  uint64_t load = 0;
+
+  auto operator<=>(const Source&) const = default;
+};
+
+// The makings of a proof that failed its check.
+struct RejectedSums {
+  KeySums sums;
+  Source quotient_source;
+  Source batch_source;
+};
+
 struct PartitionWork {
   // Its witness's sums may be made in a batch, by the evaluation of another partition.
   enum class Batching : uint8_t { waiting, running, done };
@@ -51,13 +67,14 @@ struct PartitionWork {
   PartitionState state = PartitionState::pending;
   Batching batching = Batching::waiting;
   size_t attempts = 0;
-  size_t device = 0;  // Of the latest attempt.
-  size_t batch_device = 0;
+  Source quotient_source;  // Of the latest attempt.
+  Source batch_source;
   Clock::time_point dispatched;
+  KeySums sums;
+  std::vector<RejectedSums> rejected;
 
   // Outputs. The witness is kept until the proof has verified, in case it has to be tried again.
-  std::unique_ptr<Witness> witness;
-  KeySums sums;
+  std::shared_ptr<const Witness> witness;
   Bytes proof;
 };
 
@@ -105,7 +122,8 @@ struct KeySlot {
   enum class State : uint8_t { loading, ready, unloading };
 
   const CompiledCircuit* circuit = nullptr;
-  JobTag first_job;  // Its load goes on even if that job is cancelled, for the retry to find.
+  uint64_t load = 0;  // Unique among all slots.
+  JobTag first_job;   // Its load goes on even if that job is cancelled, for the retry to find.
   State state = State::loading;
   Room room;
   Footprint footprint;       // An upper bound while it loads.
@@ -120,13 +138,69 @@ struct KeySlot {
   std::shared_ptr<const VerifyingKey> verifying_key;
 };
 
+// When a device last showed progress on the work that shares one workspace.
+using Pulse = std::atomic<Clock::time_point>;
+
+// A task has its own hold on a witness, since one that stalls may outlast the partition.
+struct BatchMember {
+  std::shared_ptr<Job> job;
+  size_t partition;
+  std::shared_ptr<const Witness> witness = work().witness;
+
+  PartitionWork& work() const { return job->partitions[partition]; }
+};
+
+// One piece of work for one thread.
+struct Task {
+  enum class Kind : uint8_t { prepare, synthesize, verify, check, load, unload, evaluate };
+
+  Kind kind;
+  Lane lane;
+  std::shared_ptr<Job> job;  // Null for a check, a load or an unload.
+  size_t partition = 0;
+
+  // For a task on a device.
+  size_t device = 0;
+  KeySlot* key = nullptr;  // Null for a check.
+  uint64_t number = 0;
+  Pulse* pulse = nullptr;
+
+  // For an evaluation.
+  std::shared_ptr<const Witness> witness;
+  std::vector<BatchMember> batch;
+
+  bool is_on_device() const { return kind >= Kind::check; }
+  size_t pool() const {
+    return KeyPools::pool_of(key != nullptr ? key->circuit->id.kind : ProofKind::winning);
+  }
+};
+
+struct TaskResult {
+  Clock::duration elapsed{};  // For an evaluation, on the device.
+  Evaluation evaluation;
+  std::optional<Error> error;
+  bool was_wrong = false;  // The error is a check's wrong answer.
+
+  // Errors that are nobody's fault.
+  bool gave_way = false;
+  bool lacked_memory = false;  // On the device.
+};
+
+struct RunningTask {
+  Task task;
+  bool is_given_up = false;  // It stalled, and its jobs have gone on without it.
+};
+
 struct Device {
   size_t index = 0;
+  DeviceStatus status;
   KeyPools pools;
   std::list<KeySlot> keys;
-  PerLane<size_t> evaluating{};
-  PerLane<bool> is_moving_key{};
+  std::list<RunningTask> tasks;
+  std::array<Pulse, KeyPools::kCount> pulses;
   PerLane<bool> lacks_free_memory{};  // Its last load found less than the pools allow.
+  bool has_served = false;
+  std::map<uint64_t, Clock::time_point> convictions;  // The loads that gave wrong results.
 
   KeySlot* find(const CompiledCircuit* circuit) {
     const auto slot = std::ranges::find(keys, circuit, &KeySlot::circuit);
@@ -136,36 +210,22 @@ struct Device {
   const Footprint& capacity_for(const CompiledCircuit& circuit) const {
     return pools.capacity_for(circuit.id.kind);
   }
-};
 
-struct BatchMember {
-  std::shared_ptr<Job> job;
-  size_t partition;
+  bool can_hold(const CompiledCircuit& circuit) const {
+    return fits(circuit.need(index), capacity_for(circuit));
+  }
 
-  PartitionWork& work() const { return job->partitions[partition]; }
-};
+  size_t count_tasks(Task::Kind kind, Lane lane) const {
+    return std::ranges::count_if(tasks, [&](const RunningTask& running) {
+      return running.task.kind == kind && running.task.lane == lane;
+    });
+  }
 
-// One piece of work for one thread.
-struct Task {
-  enum class Kind : uint8_t { prepare, synthesize, load, unload, evaluate, verify };
+  size_t evaluating(Lane lane) const { return count_tasks(Task::Kind::evaluate, lane); }
 
-  Kind kind;
-  Lane lane;
-  std::shared_ptr<Job> job;  // Null for a load or an unload.
-  size_t partition = 0;
-  size_t device = 0;
-  KeySlot* key = nullptr;
-  std::vector<BatchMember> batch;     // For an evaluation.
-  bool is_on_callers_thread = false;  // So it takes up none of its lane's.
-};
-
-struct TaskResult {
-  Clock::duration elapsed{};  // For an evaluation, on the device.
-  std::optional<Error> error;
-
-  // Errors that are nobody's fault.
-  bool gave_way = false;
-  bool lacked_memory = false;  // On the device.
+  bool is_moving_key(Lane lane) const {
+    return count_tasks(Task::Kind::load, lane) + count_tasks(Task::Kind::unload, lane) > 0;
+  }
 };
 
 }  // namespace grotto

@@ -30,6 +30,7 @@ struct EngineStatus {
 
   std::vector<JobStatus> jobs;  // Unanswered proofs, in the order they will be served.
   std::vector<KeyStatus> keys;
+  std::vector<DeviceStatus> devices;
   uint64_t host_budget = 0;
   uint64_t host_reserved = 0;
   bool is_accepting = true;

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "engine/known_answer.h"
 #include "groth16/prover.h"
 #include "groth16/verifier.h"
 
@@ -15,8 +16,8 @@ struct GaveWay : std::exception {};
 
 }  // namespace
 
-TaskRunner::TaskRunner(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
-                       const EngineSettings& settings, const Observers& observers)
+TaskRunner::TaskRunner(Catalog catalog, Backends backends, const EngineSettings& settings,
+                       const Observers& observers)
     : catalog_(std::move(catalog)),
       backends_(std::move(backends)),
       settings_(settings),
@@ -32,6 +33,14 @@ std::vector<DeviceInfo> TaskRunner::devices() const {
   return devices;
 }
 
+uint64_t TaskRunner::free_bytes(size_t device) const {
+  try {
+    return backends_[device]->free_bytes();
+  } catch (const Error&) {
+    return 0;  // Reports matter most when a card has failed.
+  }
+}
+
 TaskResult TaskRunner::run(const Task& task) {
   const Clock::time_point start = Clock::now();
   try {
@@ -42,7 +51,7 @@ TaskResult TaskRunner::run(const Task& task) {
       case Task::Kind::synthesize:
         timed(task, stage::kWitness, [&] {
           Job& job = *task.job;
-          job.partitions[task.partition].witness = std::make_unique<Witness>(generate_witness(
+          job.partitions[task.partition].witness = std::make_shared<Witness>(generate_witness(
               job.circuit->circuit, job.statement.value().partitions[task.partition].synthesis));
         });
         break;
@@ -53,7 +62,9 @@ TaskResult TaskRunner::run(const Task& task) {
         task.key->key.reset();
         break;
       case Task::Kind::evaluate:
-        return {.elapsed = evaluate(task)};
+        return evaluate(task);
+      case Task::Kind::check:
+        return check(task);
       case Task::Kind::verify:
         timed(task, stage::kVerify, [&] { verify_partition(task); });
         break;
@@ -62,7 +73,7 @@ TaskResult TaskRunner::run(const Task& task) {
   } catch (const GaveWay&) {
     return {.error = Error(Cause::overloaded, "it gave way to more urgent work"), .gave_way = true};
   } catch (const Error& error) {
-    const bool lacked_memory = task.key != nullptr && error.cause() == Cause::overloaded;
+    const bool lacked_memory = task.is_on_device() && error.cause() == Cause::overloaded;
     if (lacked_memory) std::this_thread::sleep_for(kPauseForMemory);
     return {.error = error, .lacked_memory = lacked_memory};
   } catch (const std::exception& error) {
@@ -108,28 +119,32 @@ void TaskRunner::load(const Task& task) {
   slot.verifying_key = std::make_shared<VerifyingKey>(file->verifying_key());
   slot.key = backends_[task.device]->load(
       file, slot.circuit->circuit, slot.room, [&](uint64_t done, uint64_t total) {
+        *task.pulse = Clock::now();
         if (slot.is_abandoned) throw Error(Cause::system, "the load was abandoned");
         observers_.tell(&Observer::key_load_progressed, done, total);
       });
 }
 
-Clock::duration TaskRunner::evaluate(const Task& task) {
-  PartitionWork& work = task.job->partitions[task.partition];
+TaskResult TaskRunner::evaluate(const Task& task) {
   const Clock::time_point start = Clock::now();
   std::vector<const Witness*> batch;
   batch.reserve(task.batch.size());
-  for (const BatchMember& member : task.batch) batch.push_back(member.work().witness.get());
-  const Evaluation evaluation = task.key->key->evaluate(*work.witness, batch, [&] {
+  for (const BatchMember& member : task.batch) batch.push_back(member.witness.get());
+  Evaluation evaluation = task.key->key->evaluate(*task.witness, batch, [&] {
+    *task.pulse = Clock::now();
     if (task.key->must_give_way) throw GaveWay();
   });
-  work.sums.h = evaluation.h;
-  for (size_t i = 0; i < batch.size(); ++i) task.batch[i].work().sums.witness = evaluation.batch[i];
 
   const Span whole{stage::kDevice, evaluation.spans.front().start, evaluation.spans.back().end};
   report(task, {.span = {stage::kUpload, start, std::max(start, whole.start)}});
   for (const Span& span : evaluation.spans) report(task, {.span = span, .is_device_work = true});
   report(task, {.span = whole, .bus_bytes = evaluation.bus_bytes});
-  return whole.end - whole.start;
+  return {.elapsed = whole.end - whole.start, .evaluation = std::move(evaluation)};
+}
+
+TaskResult TaskRunner::check(const Task& task) {
+  if (gives_known_answer(*backends_[task.device], [&] { *task.pulse = Clock::now(); })) return {};
+  return {.error = Error(Cause::system, "it failed its known-answer test"), .was_wrong = true};
 }
 
 // What is verified is the very bytes that will be returned.

@@ -11,10 +11,12 @@ namespace grotto {
 // Does the work of each kind of task, on the calling thread and outside the engine's lock.
 class TaskRunner {
  public:
-  TaskRunner(Catalog catalog, std::vector<std::unique_ptr<Backend>> backends,
-             const EngineSettings& settings, const Observers& observers);
+  TaskRunner(Catalog catalog, Backends backends, const EngineSettings& settings,
+             const Observers& observers);
 
   std::vector<DeviceInfo> devices() const;
+  const std::vector<KeyPools>& pools() const { return pools_; }
+  uint64_t free_bytes(size_t device) const;  // Zero if it cannot tell.
 
   TaskResult run(const Task& task);
 
@@ -27,14 +29,15 @@ class TaskRunner {
   void prepare(const Task& task);
   const CompiledCircuit& compiled(const Task& task, const CircuitId& id);
   void load(const Task& task);
-  Clock::duration evaluate(const Task& task);
+  TaskResult evaluate(const Task& task);
+  TaskResult check(const Task& task);
   static void verify_partition(const Task& task);
 
   void report(const Task& task, StageRecord record) const;
   void timed(const Task& task, std::string_view stage, const std::function<void()>& work) const;
 
   Catalog catalog_;
-  std::vector<std::unique_ptr<Backend>> backends_;
+  Backends backends_;
   EngineSettings settings_;
   std::vector<KeyPools> pools_;
   const Observers& observers_;

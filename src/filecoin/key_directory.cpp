@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "base/crypto.h"
 #include "filecoin/official_keys.h"
 #include "groth16/setup.h"
 
@@ -10,8 +9,6 @@ namespace grotto {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string as_published(ByteView blake2b) { return to_hex(blake2b.first(16)); }
 
 void require_present(const CircuitId& id, const fs::path& path) {
   std::error_code failure;
@@ -28,21 +25,6 @@ VerifyingKey read_verifying_key(const fs::path& path) {
     ByteReader reader(encoding);
     return VerifyingKey::decode(reader);
   });
-}
-
-void check_digest(const fs::path& path, std::string_view official, const Progress& progress) {
-  const InputFile file(path);
-  Hasher hasher = Hasher::blake2b_512();
-  Bytes buffer(4 * kMiB);
-  for (uint64_t offset = 0; offset < file.size();) {
-    const auto piece = std::span(buffer).first(std::min(buffer.size(), file.size() - offset));
-    file.read(offset, piece);
-    hasher.update(piece);
-    progress(offset += piece.size(), file.size());
-  }
-  const std::string digest = as_published(hasher.finish());
-  if (digest != official)
-    throw bad_input("damaged: its digest is {}, not the official {}", digest, official);
 }
 
 template <class Group>
@@ -95,8 +77,7 @@ bool KeyDirectory::check_fully(const CircuitId& id, const Circuit& circuit,
   file.check_fits(circuit);
   check_vk_file_agrees(id, file);
   if (admit(id, file.path(), file.verifying_key())) {
-    about_key(file.path(),
-              [&] { check_digest(file.path(), OfficialKey::of(id).params_digest, progress); });
+    about_key(file.path(), [&] { OfficialKey::of(id).check_params(file.path(), progress); });
     return true;
   }
   for (const Section section : kSections) {
@@ -121,7 +102,7 @@ void KeyDirectory::generate(const CircuitId& id, const Circuit& circuit, Backend
 }
 
 bool KeyDirectory::admit(const CircuitId& id, const fs::path& path, const VerifyingKey& key) const {
-  if (as_published(blake2b_512({key.encode()})) == OfficialKey::of(id).vk_digest) return true;
+  if (OfficialKey::of(id).is_vk(key.encode())) return true;
   if (trust_ == Trust::development_too) return false;
   throw Error(Cause::bad_key,
               "{}: not the official {} key, so the chain would reject its proofs; pass "

@@ -1,6 +1,8 @@
 #include "filecoin/official_keys.h"
 
-#include <fmt/core.h>
+#include "base/crypto.h"
+#include "base/error.h"
+#include "base/file.h"
 
 namespace grotto {
 namespace {
@@ -68,6 +70,8 @@ std::string name_prefix(const CircuitId& id) {
          tree;
 }
 
+std::string as_published(ByteView blake2b) { return to_hex(blake2b.first(16)); }
+
 }  // namespace
 
 OfficialKey OfficialKey::of(const CircuitId& id) {
@@ -75,6 +79,25 @@ OfficialKey OfficialKey::of(const CircuitId& id) {
       kPublished[static_cast<size_t>(id.kind) * SectorSize::kCount + id.size.index()];
   return {fmt::format("v28-{}-{}", name_prefix(id), key.name_hash), key.params_digest,
           key.vk_digest};
+}
+
+bool OfficialKey::is_vk(ByteView encoding) const {
+  return as_published(blake2b_512({encoding})) == vk_digest;
+}
+
+void OfficialKey::check_params(const std::filesystem::path& path, const Progress& progress) const {
+  const InputFile file(path);
+  Hasher hasher = Hasher::blake2b_512();
+  Bytes buffer(4 * kMiB);
+  for (uint64_t offset = 0; offset < file.size();) {
+    const auto piece = std::span(buffer).first(std::min(buffer.size(), file.size() - offset));
+    file.read(offset, piece);
+    hasher.update(piece);
+    progress(offset += piece.size(), file.size());
+  }
+  const std::string digest = as_published(hasher.finish());
+  if (digest != params_digest)
+    throw bad_input("damaged: its digest is {}, not the official {}", digest, params_digest);
 }
 
 }  // namespace grotto

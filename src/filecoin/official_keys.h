@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 
+#include "base/bytes.h"
+#include "base/progress.h"
 #include "filecoin/circuit_id.h"
 
 namespace grotto {
@@ -14,6 +17,11 @@ struct OfficialKey {
   std::string_view vk_digest;
 
   static OfficialKey of(const CircuitId& id);
+
+  bool is_vk(ByteView encoding) const;
+
+  // Reads the whole file, and throws unless it has the digest.
+  void check_params(const std::filesystem::path& path, const Progress& progress) const;
 };
 
 }  // namespace grotto

@@ -18,6 +18,8 @@ struct WitnessSums {
   Point<G1> a;  // Σ z_i · [u_i(τ)]
   Point<G2> b;  // Σ z_i · [v_i(τ)]
   Point<G1> l;  // Σ z_i · [(β·u_i(τ) + α·v_i(τ) + w_i(τ)) / δ], over the aux variables
+
+  bool operator==(const WitnessSums&) const = default;
 };
 
 struct KeySums {
@@ -27,7 +29,7 @@ struct KeySums {
 
 using WitnessBatch = std::span<const Witness* const>;
 
-// Called wherever long work could stop. It throws to stop it.
+// Called wherever long work could stop. It throws to stop it. It also shows that the work goes on.
 using Checkpoint = std::function<void()>;
 
 struct Evaluation {
@@ -39,8 +41,7 @@ struct Evaluation {
 
 struct Footprint {
   uint64_t device_bytes = 0;
-  uint64_t workspace_bytes =
-      0;  // On the device too, but keys that are never used at once share it.
+  uint64_t workspace_bytes = 0;  // On the device too, but keys never used at once share it.
   uint64_t host_bytes = 0;
   uint64_t copy_bytes = 0;  // On the host too, but all the devices with this key share it.
 
@@ -83,9 +84,11 @@ class LoadedKey {
 struct DeviceInfo {
   std::string name;
   unsigned ordinal = 0;
-  uint64_t total_bytes = 0;  // Zero if it has no memory of its own.
-  uint64_t free_bytes = 0;
+  uint64_t total_bytes = 0;    // Zero if it has no memory of its own.
   uint64_t context_bytes = 0;  // What this process holds there with no key loaded.
+
+  bool is_gpu() const { return total_bytes != 0; }
+  std::string label() const { return is_gpu() ? fmt::format("GPU {}", ordinal) : "the CPU"; }
 };
 
 // One device. All its methods may be called from several threads.
@@ -93,7 +96,8 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  virtual DeviceInfo info() const = 0;
+  virtual DeviceInfo info() const = 0;  // Without touching the device.
+  virtual uint64_t free_bytes() { return 0; }
 
   // What the key would take of this room. If that is too small, the least it can do with.
   virtual Footprint footprint(const Circuit& circuit, const Room& room) const = 0;
@@ -108,5 +112,7 @@ class Backend {
   virtual void multiply_generator(Section section, std::span<const Fr> scalars,
                                   std::span<uint8_t> encoded, const Progress& progress) = 0;
 };
+
+using Backends = std::vector<std::unique_ptr<Backend>>;
 
 }  // namespace grotto

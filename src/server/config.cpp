@@ -113,6 +113,12 @@ const std::map<std::string_view, Setter> kHonoured{
      [](Config& c, const Node& n) { c.engine.device_budget = parse_size(quantity(n)); }},
     {"gpus.idle_timeout",
      [](Config& c, const Node& n) { c.engine.idle_timeout = parse_duration(quantity(n)); }},
+    {"gpus.stall_timeout",
+     [](Config& c, const Node& n) {
+       c.engine.stall_timeout = parse_duration(quantity(n));
+       if (c.engine.stall_timeout < std::chrono::seconds(1))
+         throw bad_input("it must be at least 1 s");
+     }},
     {"gpus.gpu_workers_per_device",
      [](Config& c, const Node& n) {
        set_unless_zero(c.engine.partitions_per_device, std::min(number(n), LoadedKey::kOverlap));
@@ -160,13 +166,15 @@ const std::map<std::string_view, Unneeded> kUnneeded{
     {"pipeline.slot_size", {is_number, "the unit of work is always one partition"}},
 };
 
+constexpr size_t kLongestKey = 200;
+
 void apply_key(Config& config, const std::string& key, const Node& node) {
   if (const auto honoured = kHonoured.find(key); honoured != kHonoured.end()) {
     in_context(key, [&] { honoured->second(config, node); });
   } else if (const auto unneeded = kUnneeded.find(key); unneeded != kUnneeded.end()) {
     in_context(key, [&] { unneeded->second.check(node); });
     config.notes.push_back(fmt::format("{} is not needed: {}", key, unneeded->second.reason));
-  } else if (node.is_table()) {
+  } else if (node.is_table() && key.size() < kLongestKey) {
     for (const auto& [name, child] : *node.as_table()) {
       apply_key(config, (key.empty() ? key : key + '.') + std::string(name.str()), child);
     }
@@ -174,6 +182,14 @@ void apply_key(Config& config, const std::string& key, const Node& node) {
     config.warnings.push_back(
         fmt::format("the configuration key {} is unknown, and is ignored", quote(key)));
   }
+}
+
+// toml++ limits the nesting of values but not of keys, and recurses once for each dot in one.
+std::string_view with_few_dots(std::string_view text) {
+  constexpr ptrdiff_t kMostDots = 10'000;
+  if (std::ranges::count(text, '.') > kMostDots)
+    throw bad_input("it has more than the limit of {} dots", kMostDots);
+  return text;
 }
 
 // Half a section must not pass for protection.
@@ -205,7 +221,7 @@ Config Config::read(const std::filesystem::path& path) {
   return in_context(path.string(), [&] {
     Config config = of_cuzk();
     try {
-      apply_key(config, "", toml::parse(as_text(read_file(path, kMiB))));
+      apply_key(config, "", toml::parse(with_few_dots(as_text(read_file(path, kMiB)))));
     } catch (const toml::parse_error& error) {
       throw bad_input("line {}: {}", error.source().begin.line, error.description());
     }

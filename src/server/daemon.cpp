@@ -1,11 +1,14 @@
 #include "server/daemon.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "backend/cuda/cuda_backend.h"
 
 namespace grotto {
 namespace {
+
+constexpr unsigned kSecondsToClose = 20;
 
 std::string why_on_cpu(const DeviceChoice& choice) {
   if (!choice.use_gpus) return "--cpu or gpus.enabled turns the GPUs off";
@@ -39,7 +42,8 @@ void report_keys(const KeyDirectory& keys, const Log& log) {
 
 }  // namespace
 
-Daemon::Daemon(const Config& config) : grace_(config.shutdown_grace), state_(config) {
+Daemon::Daemon(const Config& config, Machine machine)
+    : grace_(config.shutdown_grace), state_(config, std::move(machine)) {
   grpc_.emplace(config, state_);
   if (!grpc_->tls_address().empty())
     log().info(fmt::format("TLS clients are served on {}", grpc_->tls_address()));
@@ -60,6 +64,22 @@ Daemon::~Daemon() {
   stop();
 }
 
+void Daemon::run(const std::function<bool()>& is_told_to_stop) {
+  while (!state_.engine.breakdown() && !is_told_to_stop()) {
+  }
+  const std::optional<Error> breakdown = state_.engine.breakdown();
+  if (breakdown) {
+    log().error(fmt::format("the daemon must be started again: {}", breakdown->what()));
+    // A status call that the driver never answers would keep the servers from closing.
+    alarm(static_cast<unsigned>(to_seconds(grace_)) + kSecondsToClose);
+  }
+  log().info(fmt::format("stopping: accepted jobs have {:g} s to finish", to_seconds(grace_)));
+  const bool has_ended = stop();
+  log().info("stopped");
+  // Every caller has its answer, and work that cannot be interrupted is not worth waiting for.
+  if (breakdown || !has_ended) std::quick_exit(breakdown ? 1 : 0);
+}
+
 bool Daemon::stop() {
   if (grpc_) grpc_->report_not_serving();
   const bool has_ended = state_.engine.stop(grace_);
@@ -72,10 +92,10 @@ void Daemon::report_setup(const Config& config) const {
   for (const std::string& note : config.notes) log().info(note);
   for (const std::string& warning : config.warnings) log().warn(warning);
   for (const std::string& exposure : config.exposures()) log().warn(exposure);
-  for (const DeviceInfo& device : state_.engine.devices()) {
-    if (device.total_bytes != 0) {
-      log().info(fmt::format("GPU {}: {}, {} free", device.ordinal, device.name,
-                             format_size(device.free_bytes)));
+  for (const DeviceInfo& device : state_.engine.status().devices) {
+    if (device.is_gpu()) {
+      log().info(
+          fmt::format("{}: {}, {}", device.label(), device.name, format_size(device.total_bytes)));
     } else {
       log().warn(
           fmt::format("no GPU is in use ({}): only small sectors will prove in good time: {}",

@@ -8,7 +8,7 @@ namespace grotto {
 // It is listening once constructed. Keys load behind that.
 class Daemon {
  public:
-  explicit Daemon(const Config& config);
+  Daemon(const Config& config, Machine machine);
   Daemon(const Daemon&) = delete;
   Daemon& operator=(const Daemon&) = delete;
   ~Daemon();
@@ -16,11 +16,14 @@ class Daemon {
   const Log& log() const { return state_.log; }
   const std::string& address() const { return grpc_.value().address(); }
 
-  // Admits nothing more, gives the accepted jobs the grace period, answers every caller and stops
-  // listening. Returns whether all work has ended; if not, destruction would wait for it.
-  bool stop();
+  // Serves until `is_told_to_stop`, which should block for a moment, or until the engine breaks
+  // down. Then it gives the accepted jobs the grace period, answers every caller and stops
+  // listening. It returns only after an orderly stop that left no work running: otherwise it ends
+  // the process, with status 1 after a breakdown.
+  void run(const std::function<bool()>& is_told_to_stop);
 
  private:
+  bool stop();  // Returns whether all work has ended.
   void report_setup(const Config& config) const;
   void start_preloading(const std::vector<CircuitId>& circuits);
 

@@ -64,6 +64,10 @@ void Log::warn(std::string_view message) const {
   write({spdlog::level::warn, std::string(message)});
 }
 
+void Log::error(std::string_view message) const {
+  write({spdlog::level::err, std::string(message)});
+}
+
 void Log::stage_ended(const StageRecord& record) {
   if (with_timeline_ && record.partition) write_timeline(record);
   const auto level =
@@ -103,6 +107,14 @@ void Log::job_ended(const JobTag& job, const Outcome& outcome) {
            fmt::format("{} was {} after {:.2f} s", name_of(job), event, seconds),
            fields_of(job, event, {{"seconds", seconds}})});
   }
+}
+
+void Log::service_changed(size_t device, const DeviceStatus& status) {
+  auto level = status.service == Service::out ? spdlog::level::err : spdlog::level::warn;
+  if (status.service == Service::serving) level = spdlog::level::info;
+  write({level,
+         status.describe(),
+         {{"event", "device"}, {"device", device}, {"service", service_name(status.service)}}});
 }
 
 void Log::refused(const JobTag& job, const Error& error) const {

@@ -22,10 +22,12 @@ class Log final : public Observer {
 
   void info(std::string_view message) const;
   void warn(std::string_view message) const;
+  void error(std::string_view message) const;
 
   void stage_ended(const StageRecord& record) override;
   void retried(const JobTag& job, size_t device, const Error& error) override;
   void job_ended(const JobTag& job, const Outcome& outcome) override;
+  void service_changed(size_t device, const DeviceStatus& status) override;
   void refused(const JobTag& job, const Error& error) const;
 
  private:

@@ -26,6 +26,14 @@ Labels labels_of(Denial denial) {
   return {{"reason", denial == Denial::address ? "address" : "token"}};
 }
 
+Labels labels_of(size_t device) { return {{"device", std::to_string(device)}}; }
+
+Labels labels_of(size_t device, Fault fault) {
+  Labels labels = labels_of(device);
+  labels["fault"] = std::array{"error", "wrong_proof", "stall"}.at(static_cast<size_t>(fault));
+  return labels;
+}
+
 prometheus::Family<prometheus::Counter>& counter(prometheus::Registry& registry, const char* name,
                                                  const char* help) {
   return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
@@ -79,7 +87,9 @@ std::vector<prometheus::MetricFamily> gauges_of(const Snapshot& snapshot) {
   set("process_max_fds", "The limit on open file descriptors.", sysconf(_SC_OPEN_MAX));
   for (size_t i = 0; i < snapshot.devices.size(); ++i) {
     set("grotto_device_free_bytes", "Free GPU memory.", snapshot.devices[i].free_bytes,
-        {{"device", std::to_string(i)}});
+        labels_of(i));
+    set("grotto_device_in_service", "1 if the device is given work.",
+        snapshot.devices[i].service == Service::serving, labels_of(i));
   }
   for (const auto& key : snapshot.engine.keys) {
     set("grotto_key_bytes", "Memory held by a key and the work done with it.", key_bytes(key),
@@ -108,6 +118,8 @@ struct Metrics::Families {
                              "Callers turned away for their address or their token.");
   Counters& retries =
       counter(registry, "grotto_retries_total", "Failures on a device that were tried again.");
+  Counters& faults = counter(registry, "grotto_device_faults_total",
+                             "Errors, wrong proofs and stalls on a device.");
   Counters& busy = counter(registry, "grotto_device_busy_seconds_total",
                            "Time that partitions spent on a device.");
   Counters& bus = counter(registry, "grotto_device_bus_bytes_total",
@@ -128,7 +140,7 @@ uint64_t Metrics::Totals::sum(const std::map<ProofKind, uint64_t>& counts) {
   return total;
 }
 
-Metrics::Metrics() : families_(std::make_unique<Families>()) {
+Metrics::Metrics(size_t device_count) : families_(std::make_unique<Families>()) {
   // A series that is there from the start shows its first event as a rise.
   for (const ProofKind kind : kProofKinds) {
     for (auto* family :
@@ -139,7 +151,11 @@ Metrics::Metrics() : families_(std::make_unique<Families>()) {
   }
   for (const Denial denial : {Denial::address, Denial::token})
     families_->denied.Add(labels_of(denial));
-  families_->retries.Add({{"device", "0"}});
+  for (size_t device = 0; device < device_count; ++device) {
+    families_->retries.Add(labels_of(device));
+    for (const Fault fault : {Fault::error, Fault::wrong_proof, Fault::stall})
+      families_->faults.Add(labels_of(device, fault));
+  }
 }
 
 Metrics::~Metrics() = default;
@@ -151,17 +167,15 @@ void Metrics::stage_ended(const StageRecord& record) {
   labels["stage"] = record.span.stage;
   families_->stages.Add(labels, bounds).Observe(record.span.seconds());
   if (record.span.stage == stage::kDevice && record.device) {
-    families_->bus.Add({{"device", std::to_string(*record.device)}})
-        .Increment(static_cast<double>(record.bus_bytes));
+    families_->bus.Add(labels_of(*record.device)).Increment(static_cast<double>(record.bus_bytes));
   }
   if (record.is_device_work && record.device) {
-    families_->busy.Add({{"device", std::to_string(*record.device)}})
-        .Increment(record.span.seconds());
+    families_->busy.Add(labels_of(*record.device)).Increment(record.span.seconds());
   }
 }
 
 void Metrics::retried(const JobTag& /*job*/, size_t device, const Error& /*error*/) {
-  families_->retries.Add({{"device", std::to_string(device)}}).Increment();
+  families_->retries.Add(labels_of(device)).Increment();
 }
 
 void Metrics::job_ended(const JobTag& job, const Outcome& outcome) {
@@ -181,6 +195,10 @@ void Metrics::job_ended(const JobTag& job, const Outcome& outcome) {
       families_->cancelled.Add(labels).Increment();
       break;
   }
+}
+
+void Metrics::device_faulted(size_t device, Fault fault) {
+  families_->faults.Add(labels_of(device, fault)).Increment();
 }
 
 void Metrics::count_refusal(ProofKind kind) { families_->refused.Add(labels_of(kind)).Increment(); }

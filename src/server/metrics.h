@@ -20,7 +20,7 @@ class Metrics final : public Observer {
     static uint64_t sum(const std::map<ProofKind, uint64_t>& counts);
   };
 
-  Metrics();
+  explicit Metrics(size_t device_count);
   Metrics(const Metrics&) = delete;
   Metrics& operator=(const Metrics&) = delete;
   ~Metrics() override;
@@ -28,6 +28,7 @@ class Metrics final : public Observer {
   void stage_ended(const StageRecord& record) override;
   void retried(const JobTag& job, size_t device, const Error& error) override;
   void job_ended(const JobTag& job, const Outcome& outcome) override;
+  void device_faulted(size_t device, Fault fault) override;
   void count_refusal(ProofKind kind);
   void count_denial(Denial denial);
 

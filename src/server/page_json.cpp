@@ -63,12 +63,20 @@ json kinds_of(const ProverState& state, const Snapshot& snapshot) {
 
 json memory_of(const Snapshot& snapshot) {
   json devices = json::array();
-  for (const DeviceInfo& device : snapshot.devices)
+  for (const DeviceStatus& device : snapshot.devices)
     devices.push_back({{"total", device.total_bytes}, {"free", device.free_bytes}});
   return {{"budget", snapshot.engine.host_budget},
           {"reserved", snapshot.engine.host_reserved},
           {"used", host_memory_in_use()},
           {"devices", devices}};
+}
+
+json troubles_of(const Snapshot& snapshot) {
+  json troubles = json::array();
+  for (const DeviceStatus& device : snapshot.devices) {
+    if (device.service != Service::serving) troubles.push_back(device.describe());
+  }
+  return troubles;
 }
 
 json loaded_keys_of(const Snapshot& snapshot) {
@@ -129,6 +137,7 @@ std::string dashboard_json(const ProverState& state, Clock::duration window) {
   return as_ascii({{"start", start},
                    {"now", to_seconds(snapshot.uptime)},
                    {"is_accepting", snapshot.engine.is_accepting},
+                   {"troubles", troubles_of(snapshot)},
                    {"waterfall", waterfall_of(timeline)},
                    {"kinds", kinds_of(state, snapshot)},
                    {"memory", memory_of(snapshot)},

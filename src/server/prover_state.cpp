@@ -11,12 +11,17 @@ EngineSettings settings_of(const Config& config) {
 
 }  // namespace
 
-ProverState::ProverState(const Config& config)
+Machine Machine::of(const Config& config) {
+  return {Catalog::filecoin(config.keys()),
+          in_context("gpus.devices", [&] { return open_devices(config.devices); })};
+}
+
+ProverState::ProverState(const Config& config, Machine machine)
     : settings(settings_of(config)),
       log(config.log_level, config.log_format, config.log_timeline),
+      metrics(machine.devices.size()),
       registry(config.result_ttl),
-      engine(Catalog::filecoin(config.keys()),
-             in_context("gpus.devices", [&] { return open_devices(config.devices); }), settings,
+      engine(std::move(machine.catalog), std::move(machine.devices), settings,
              {&log, &metrics, &timeline, &history}) {}
 
 Snapshot ProverState::snapshot() const {

@@ -12,9 +12,17 @@
 
 namespace grotto {
 
+// What the engine works with.
+struct Machine {
+  Catalog catalog;
+  Backends devices;
+
+  static Machine of(const Config& config);
+};
+
 // The engine and all that watches it: what the gRPC and HTTP front ends share.
 struct ProverState {
-  explicit ProverState(const Config& config);
+  ProverState(const Config& config, Machine machine);
 
   Snapshot snapshot() const;
 

@@ -146,10 +146,9 @@ grpc::Status ProvingService::PreloadSRS(Context* context, const api::PreloadSrsR
                                         api::PreloadSrsResponse* response) {
   return guarded([&] {
     const CircuitId id = CircuitId::parse(request->circuit_id());
-    const Snapshot snapshot = state_.snapshot();
+    const EngineStatus status = state_.engine.status();
     const auto is_loaded = [&](const auto& key) { return key.circuit == id && key.is_ready; };
-    if (std::cmp_equal(std::ranges::count_if(snapshot.engine.keys, is_loaded),
-                       snapshot.devices.size())) {
+    if (std::cmp_equal(std::ranges::count_if(status.keys, is_loaded), status.devices.size())) {
       response->set_already_loaded(true);
       return grpc::Status::OK;
     }

@@ -25,10 +25,14 @@ cuzk::v1::GetStatusResponse status_message(const ProverState& state) {
   cuzk::v1::GetStatusResponse message;
   for (size_t i = 0; i < snapshot.devices.size(); ++i) {
     auto& gpu = *message.add_gpus();
-    gpu.set_ordinal(snapshot.devices[i].ordinal);
-    gpu.set_name(snapshot.devices[i].name);
-    gpu.set_vram_total_bytes(snapshot.devices[i].total_bytes);
-    gpu.set_vram_free_bytes(snapshot.devices[i].free_bytes);
+    const DeviceStatus& device = snapshot.devices[i];
+    gpu.set_ordinal(device.ordinal);
+    // cuzk's message has no field for this, and its tools would show the card as idle.
+    gpu.set_name(device.service <= Service::checking
+                     ? device.name
+                     : fmt::format("{} ({})", device.name, service_name(device.service)));
+    gpu.set_vram_total_bytes(device.total_bytes);
+    gpu.set_vram_free_bytes(device.free_bytes);
     if (const auto running = snapshot.running_on(i); !running.empty()) {
       gpu.set_current_job_id(running[0].job->tag.label);
       gpu.set_current_proof_kind(status_label(running[0].job->tag.kind));
@@ -74,7 +78,7 @@ v1::StageSpan span_message(const StageRecord& record, Clock::time_point daemon_s
 
 v1::Timeline timeline_message(const ProverState& state) {
   v1::Timeline message;
-  for (const DeviceInfo& device : state.engine.devices()) message.add_devices(device.name);
+  for (const DeviceInfo& device : state.engine.status().devices) message.add_devices(device.name);
   for (const StageRecord& record : state.timeline.records())
     *message.add_spans() = span_message(record, state.start);
   message.set_now(seconds_since(state.start));

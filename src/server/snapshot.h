@@ -12,7 +12,7 @@ struct Snapshot {
   };
 
   EngineStatus engine;
-  std::vector<DeviceInfo> devices;
+  std::vector<DeviceStatus> devices;
   EngineSettings settings;
   Clock::duration uptime;
   uint64_t peak_host_bytes;

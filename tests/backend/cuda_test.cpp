@@ -117,11 +117,13 @@ TEST_F(Gpu, NttMatchesTheCpuWithOneTwoAndThreePasses) {
   Seeded random;
   for (const unsigned log_size : {1, 2, 5, 9, 10, 11, 13, 19}) {
     const Domain domain = Domain::covering(size_t{1} << log_size);
-    for (const Fr& shift : {Domain::coset_shift(), Fr::one()}) {
+    for (const auto& shape : {std::pair(Domain::coset_shift(), cuda::tuning_of_device(0).tile),
+                              std::pair(Fr::one(), cuda::Tuning::of({}).tile)}) {
+      const Fr& shift = shape.first;
       SCOPED_TRACE(log_size);
       const auto run = [&](cuda::Ntt::Direction direction, const std::vector<Fr>& input) {
-        const auto ntt =
-            lay_out([&](Arena& arena) { return cuda::Ntt(arena, domain, shift, direction); });
+        const auto ntt = lay_out(
+            [&](Arena& arena) { return cuda::Ntt(arena, shape.second, domain, shift, direction); });
         ntt.upload(transfer());
         const auto data = upload(input);
         ntt.run(stream(), data);
@@ -149,7 +151,9 @@ TEST_F(Gpu, RowsAndQuotientMatchTheCpu) {
     const auto values = lay_out([&](Arena& arena) {
       return cuda::DeviceWitness::take(arena, circuit, circuit.fields.count());
     });
-    const auto quotient = lay_out([&](Arena& arena) { return cuda::Quotient(arena, domain); });
+    const auto quotient = lay_out([&](Arena& arena) {
+      return cuda::Quotient(arena, cuda::tuning_of_device(0).tile, domain);
+    });
     rows.upload(transfer(), circuit);
     values.send(transfer(), stream(), witness);
     quotient.upload(transfer());

@@ -17,7 +17,8 @@ TEST(MsmPlan, CoversEveryBitAndFitsItsMemoryAndItsArrays) {
   for (int i = 0; i < 300; ++i) {
     const size_t terms = random.integer() % (size_t{1} << i % 29);
     const size_t memory = (4 * kMiB) << random.integer() % 13;
-    const Tuning tuning = Tuning::of(i % 2 == 0 ? 90 : 86, 1 + random.integer() % 200);
+    const Tuning tuning =
+        Tuning::of({i % 2 == 0 ? 90U : 86U, static_cast<unsigned>(1 + random.integer() % 200)});
     const auto plan = MsmPlan::choose(
         tuning, {i % 3 == 0 ? 96U : 48U, terms, terms / (1 + i % 5), terms / 2}, memory);
     ASSERT_TRUE(plan);
@@ -36,15 +37,24 @@ TEST(MsmPlan, CoversEveryBitAndFitsItsMemoryAndItsArrays) {
       EXPECT_LE((slices->length - 1) * slices->count, plan->list_capacity());
     }
   }
-  EXPECT_FALSE(MsmPlan::choose(Tuning::of(90, 132), {48, 1000, 1000}, kKiB));
+  EXPECT_FALSE(MsmPlan::choose(Tuning::of({90, 132}), {48, 1000, 1000}, kKiB));
 }
 
 TEST(MsmPlan, AddsInAffineCoordinatesOnlyWhereMemoryIsFast) {
   for (const unsigned architecture : {75, 80, 86, 89, 90, 100, 120}) {
     const auto plan =
-        MsmPlan::choose(Tuning::of(architecture, 100), {48, 1 << 27, 1 << 27}, 20 * kGiB);
+        MsmPlan::choose(Tuning::of({architecture, 100}), {48, 1 << 27, 1 << 27}, 20 * kGiB);
     EXPECT_EQ(plan && plan->affine_slices(plan->entries, 1 << 21),
               architecture % 10 == 0 && architecture != 120);
+  }
+}
+
+TEST(Tuning, GivesEachTileMoreThreadsWhereSharedMemoryHoldsFewer) {
+  for (const auto& [kibibytes, threads] : {std::pair(64U, 256), {100, 256}, {228, 128}}) {
+    const Tuning tuning = Tuning::of({.shared_bytes_per_multiprocessor = kibibytes * kKiB});
+    EXPECT_EQ(tuning.tile.log_size, 10);
+    EXPECT_EQ(tuning.tile.threads, threads);
+    EXPECT_EQ(tuning.resident_threads, 82 * 384);
   }
 }
 
@@ -100,7 +110,7 @@ TEST(MemoryPlan, Fits32GibKeysToCardsFrom10To141Gb) {
     const Circuit circuit = compile_circuit(id);
     for (const Card& card : kCards) {
       SCOPED_TRACE(fmt::format("{} in {} GiB", id.name(), card.gibibytes));
-      const Tuning tuning = Tuning::of(card.architecture, card.multiprocessors);
+      const Tuning tuning = Tuning::of({card.architecture, card.multiprocessors});
       const EngineSettings settings{.host_budget = (card.architecture == 90 ? 52 : 16) * kGiB};
       const DeviceInfo device{.total_bytes = static_cast<uint64_t>(card.gibibytes * kGiB),
                               .context_bytes = tuning.context_bytes};

@@ -102,6 +102,7 @@ func TestBadValueStopsStartUpNamingTheKey(t *testing.T) {
 		`memory.eviction_min_idle = true`,
 		`gpus.devices = [0, 0]`,
 		`gpus.devices = [-1]`,
+		`gpus.stall_timeout = 0`,
 		`scheduler.max_queued_jobs = 0`,
 		`synthesis.threads = 1.5`,
 		`pipeline.enabled = "yes"`,
@@ -120,6 +121,12 @@ func TestUnreadableFileStopsStartUp(t *testing.T) {
 	cmd := serveCommand(t, "127.0.0.1:0", "")
 	cmd.Args = append(cmd.Args, "--config", t.TempDir()+"/absent.toml")
 	wantText(t, fail(t, cmd).stderr, "absent.toml")
+}
+
+func TestDeeplyDottedKeysAreIgnoredOrRefused(t *testing.T) {
+	key := func(dots int) string { return strings.Repeat("a.", dots) + "a = 1" }
+	wantLines(t, serve(t, key(10_000)).log(t), `.* warning .*a\.a.* is unknown.*`)
+	wantText(t, fail(t, serveCommand(t, "127.0.0.1:0", key(200_000))).stderr, "grotto.toml: it has more than the limit of 10000 dots")
 }
 
 func TestFileWithBOMAndCRLF(t *testing.T) {

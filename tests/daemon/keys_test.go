@@ -3,6 +3,8 @@
 package daemon
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"google.golang.org/grpc/codes"
@@ -79,6 +81,31 @@ func TestUnusableKeysFailTheProofAndNotTheDaemon(t *testing.T) {
 			wantCode(t, err, codes.FailedPrecondition, c.reason)
 		})
 	}
+}
+
+func TestAFileThatChangesUnderTheDaemon(t *testing.T) {
+	dir := t.TempDir()
+	succeed(t, command(t, grotto, "params", "generate", "wpost-2k", "--cpu", "--params-dir", dir))
+	paths, err := filepath.Glob(filepath.Join(dir, "*.params"))
+	check(t, err)
+	path, sound := paths[0], readFile(t, paths[0])
+	d := start(t, command(t, grotto, "serve", "--cpu", "--dev-params", "--params-dir", dir, "--listen", "127.0.0.1:0"))
+	r := sample(t, "wpost-2k", "")
+	d.preload(t, "wpost-2k")
+
+	check(t, os.Truncate(path, int64(len(sound)/2)))
+	wantStatus(t, d.prove(t, r), pb.AwaitProofResponse_COMPLETED) // It was loaded whole.
+	d.evict(t, "wpost-2k")
+	wantFailure(t, d.prove(t, r), "bad parameter file: ", path, "truncated")
+
+	replace := func(contents string) {
+		check(t, os.WriteFile(path+".new", []byte(contents), 0o600))
+		check(t, os.Rename(path+".new", path))
+	}
+	replace(sound[:len(sound)-1] + string([]byte{sound[len(sound)-1] ^ 1}))
+	wantFailure(t, d.prove(t, r), "bad parameter file: ", path, "section b_g2, point ")
+	replace(sound)
+	wantStatus(t, d.prove(t, r), pb.AwaitProofResponse_COMPLETED)
 }
 
 // No retry will help, and more memory would not either.

@@ -165,6 +165,15 @@ func TestOurOwnClientsOverTLS(t *testing.T) {
 	}
 	wantEqual(t, "proofs", d.status(t).TotalProofsCompleted, 1)
 
+	p := startProcessor(t, "snap_prove", strings.Fields(address+trust+certificate+token)...)
+	task := snapTask(sample(t, "snap-2k", ""))
+	task["comm_r_new"] = task["comm_r_old"]
+	p.send(t, 1, task)
+	p.wantRefusal(t, 1, "invalid input")
+	wantEqual(t, "failures that reached the daemon", d.status(t).TotalProofsFailed, 1)
+	check(t, p.tasks.Close())
+	p.wantExit(t)
+
 	otherTrust := " --tls-ca " + certify(t, "other", nil, time.Hour).certPath
 	for flags, message := range map[string]string{
 		address + trust + certificate:                     "the token is missing or wrong",

@@ -63,6 +63,17 @@ tests:
         expr: *firing
         exp_samples: [{ labels: '{alertname="GrottoHasNoGpu", instance="bad", severity="critical"}', value: 1 }]
 
+  - name: a card out of service, which is not the CPU, but not one being checked
+    interval: 1m
+    input_series:
+      - { series: 'grotto_device_in_service{job="grotto", instance="bad", device="0"}', values: 1 0+0x4 }
+      - { series: 'grotto_device_free_bytes{job="grotto", instance="bad", device="0"}', values: 9 0+0x4 }
+      - { series: 'grotto_device_in_service{job="grotto", instance="good", device="0"}', values: 1 0 1 1 1 0 }
+    promql_expr_test:
+      - eval_time: 5m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoGpuOutOfService", instance="bad", severity="critical"}', value: 1 }]
+
   - name: three restarts, but not two
     interval: 1m
     input_series:

@@ -29,10 +29,6 @@ auto has_prepared_jobs(ptrdiff_t count) {
   };
 }
 
-std::string error_in(const Outcome& outcome) {
-  return outcome.error ? outcome.error->what() : "(no error)";
-}
-
 CircuitId id_of(ProofKind kind) { return {kind, SectorSize::of_registered_proof(0)}; }
 
 TEST(EngineOrder, OlderJobsFinishFirstAndHigherPriorityOvertakes) {
@@ -294,49 +290,6 @@ TEST(EngineCancel, AnswersAtOnceAndFreesTheWorkAtEveryStage) {
     rig.wait_until(
         [&](const EngineStatus& status) { return status.host_reserved <= circuit_alone; });
   }
-}
-
-TEST(EngineFaults, DamageInAnyPartitionStopsTheJobBeforeAnyProving) {
-  Rig rig;
-  rig.fail("witness 1.7", bad_input("partition 7 is damaged"));
-  const Ticket ticket = rig.submit(snap, 1, 8);
-  EXPECT_EQ(error_in(rig.outcome(ticket, 1)), "partition 7 is damaged");
-  EXPECT_THAT(rig.begun("evaluate"), IsEmpty());
-}
-
-TEST(EngineFaults, AWrongResultOrDeviceErrorIsRetriedOnAnotherDevice) {
-  for (const std::string fault : {"wrong sums", "evaluate .* on 0", "^load .* on 0"}) {
-    SCOPED_TRACE(fault);
-    Rig rig({200, 200});
-    fault == "wrong sums" ? rig.corrupt("on 0")
-                          : rig.fail(fault, Error(Cause::system, "the card fell off the bus"));
-    EXPECT_TRUE(rig.proves(rig.submit(wpost, 1), 1));
-    EXPECT_THAT(rig.begun("evaluate").back(), "evaluate 1.0 on 1");
-    EXPECT_EQ(rig.retries(), 1);
-  }
-}
-
-TEST(EngineFaults, ALoneDeviceIsTriedAgainButNoInvalidProofIsEverReturned) {
-  Rig rig;
-  rig.fail("evaluate 1", Error(Cause::system, "a passing fault"), 2);
-  EXPECT_TRUE(rig.proves(rig.submit(porep, 1), 1));
-
-  rig.corrupt("evaluate 2.1");
-  const Ticket ticket = rig.submit(porep, 2, 3);
-  const Outcome& outcome = rig.outcome(ticket, 2);
-  EXPECT_THAT(outcome.proof, IsEmpty());
-  EXPECT_THAT(error_in(outcome),
-              testing::ContainsRegex("partition 1 failed its check.*attempt 3 of 3"));
-  EXPECT_TRUE(rig.proves(rig.submit(porep, 3), 3));
-}
-
-TEST(EngineFaults, ABadKeyFailsItsOwnJobsOnly) {
-  Rig rig;
-  rig.fail("^load snap", Error(Cause::bad_key, "snap.params: truncated"));
-  const std::array tickets{rig.submit(snap, 1), rig.submit(porep, 2)};
-  EXPECT_EQ(error_in(rig.outcome(tickets[0], 1)), "snap.params: truncated");
-  EXPECT_TRUE(rig.proves(tickets[1], 2));
-  EXPECT_EQ(rig.retries(), 0);
 }
 
 TEST(EngineBudget, AFullSealingQueueRefusesSealingButNotPosts) {

@@ -37,6 +37,22 @@ TEST(Porep32g, HasTheDensitiesThatCuzkPublished) {
   EXPECT_EQ(circuit.in_b.count(), 1 + 33'112'281);
 }
 
+TEST(OfficialKey, AWholeFileIsHeldToItsDigestWithProgress) {
+  const OfficialKey key{.params_digest =
+                            "f4887aa5d4a628ae85d86d681c87c6cd"};  // From Python's hashlib.
+  std::string contents(9 * kMiB, 0);
+  for (size_t i = 0; i < contents.size(); ++i) contents[i] = static_cast<char>(i % 251);
+  const TempDir dir;
+  std::vector<uint64_t> reports;
+  key.check_params(dir.write("sound", contents),
+                   [&](uint64_t done, uint64_t /*total*/) { reports.push_back(done); });
+  EXPECT_THAT(reports, testing::ElementsAre(4 * kMiB, 8 * kMiB, 9 * kMiB));
+
+  contents.back() ^= 1;
+  EXPECT_THAT(error_of([&] { key.check_params(dir.write("damaged", contents), ignore_progress); }),
+              HasSubstr("damaged: its digest is"));
+}
+
 using Published = WithPublicData;
 
 TEST_F(Published, KeyNamesAndDigestsAreOurs) {

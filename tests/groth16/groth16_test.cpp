@@ -54,10 +54,7 @@ TEST_F(Groth16, RefusesInfinityAndPointsOutsideTheSubgroup) {
   EXPECT_EQ(verdict(key, partition.public_inputs, Proof{valid.a, {}, valid.c}.encode()),
             "B: the point at infinity");
 
-  // (0, 2) has order three, so the pairing cannot see it.
-  Affine<G1> torsion;
-  blst_fp_from_uint64(&torsion.y.raw, std::array<uint64_t, 6>{2}.data());
-  const Proof shifted{valid.a, valid.b, (Point(valid.c) + torsion).affine()};
+  const Proof shifted{valid.a, valid.b, (Point(valid.c) + point_outside_subgroup()).affine()};
   EXPECT_THAT(verdict(key, partition.public_inputs, shifted.encode()),
               HasSubstr("C: a point outside the prime-order subgroup"));
 }

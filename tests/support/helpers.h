@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "algebra/curve.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/uuid.h"
@@ -21,6 +22,13 @@ inline std::string error_of(const std::function<void()>& body) {
     return error.what();
   }
   return "(no error)";
+}
+
+// It has order three, so a pairing cannot see it.
+inline Affine<G1> point_outside_subgroup() {
+  Affine<G1> point;
+  blst_fp_from_uint64(&point.y.raw, std::array<uint64_t, 6>{2}.data());
+  return point;
 }
 
 class TempDir {

@@ -36,7 +36,8 @@ void BaseStore::load(Transfer& transfer, Workspace& workspace, HostCopies& copie
     advance(0);
   };
   copy_ = copies.find_or_make(
-      *file_, [&] { return std::make_shared<HostCopy>(*file_, plan_, decode, advance); });
+      *file_, [&] { return std::make_shared<HostCopy>(*file_, plan_, decode, advance); },
+      [&] { advance(0); });
 }
 
 void BaseStore::check_decoded(const Stream& stream) const {

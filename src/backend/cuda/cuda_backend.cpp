@@ -9,30 +9,27 @@ namespace {
 // Of the free memory: for kernels that are yet to be loaded, and for the rounding of allocations.
 constexpr uint64_t kLeftToDriver = 32 * kMiB;
 
-// Selects the device, and has the driver allocate its stacks now rather than in a proof.
-std::string open_device(int ordinal) {
-  check(cudaSetDevice(ordinal), fmt::format("use GPU {}", ordinal));
-  check(cudaDeviceSetLimit(cudaLimitStackSize, Tuning::kStackSize), "reserve its stacks");
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
-  return properties.name;
-}
-
 class CudaBackend final : public Backend {
  public:
   CudaBackend(int ordinal, std::shared_ptr<HostCopies> copies)
       : ordinal_(ordinal),
-        name_(open_device(ordinal)),
+        properties_(properties_of_device(ordinal)),
         tuning_(tuning_of_device(ordinal)),
         copies_(std::move(copies)) {}
 
   DeviceInfo info() const override {
+    return {.name = properties_.name,
+            .ordinal = static_cast<unsigned>(ordinal_),
+            .total_bytes = properties_.totalGlobalMem,
+            .context_bytes = tuning_.context_bytes};
+  }
+
+  uint64_t free_bytes() override {
     select();
-    DeviceInfo info{.name = name_,
-                    .ordinal = static_cast<unsigned>(ordinal_),
-                    .context_bytes = tuning_.context_bytes};
-    check(cudaMemGetInfo(&info.free_bytes, &info.total_bytes), "report the GPU's memory");
-    return info;
+    size_t free = 0;
+    size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "report the GPU's memory");
+    return free;
   }
 
   Footprint footprint(const Circuit& circuit, const Room& room) const override {
@@ -41,9 +38,10 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<LoadedKey> load(std::shared_ptr<const KeyFile> file, const Circuit& circuit,
                                   Room room, const Progress& progress) override {
-    Workspace& workspace = room.urgency == Urgency::critical ? critical_workspace_ : workspace_;
+    auto& [normal, critical] = select();
+    Workspace& workspace = room.urgency == Urgency::critical ? critical : normal;
     const uint64_t shared = workspace.size();
-    const uint64_t free = info().free_bytes;
+    const uint64_t free = free_bytes();
     room.device_bytes = std::min(room.device_bytes, shared + left_after(free, kLeftToDriver));
 
     const MemoryPlan plan = MemoryPlan::choose(circuit, tuning_, room, shared);
@@ -65,14 +63,29 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  void select() const { check(cudaSetDevice(ordinal_), fmt::format("use GPU {}", ordinal_)); }
+  struct Workspaces {
+    Workspace normal{Urgency::normal};
+    Workspace critical{Urgency::critical};
+  };
+
+  // The context is opened on first use, so a card that is full or broken fails only what needs it.
+  Workspaces& select() {
+    check(cudaSetDevice(ordinal_), fmt::format("use GPU {}", ordinal_));
+    const std::scoped_lock lock(opening_);
+    if (!workspaces_) {
+      // Or the driver would allocate its stacks in a proof.
+      check(cudaDeviceSetLimit(cudaLimitStackSize, Tuning::kStackSize), "reserve its stacks");
+      workspaces_ = std::make_unique<Workspaces>();
+    }
+    return *workspaces_;
+  }
 
   int ordinal_;
-  std::string name_;
+  cudaDeviceProp properties_;
   Tuning tuning_;
   std::shared_ptr<HostCopies> copies_;
-  Workspace workspace_{Urgency::normal};
-  Workspace critical_workspace_{Urgency::critical};
+  std::mutex opening_;
+  std::unique_ptr<Workspaces> workspaces_;
 };
 
 }  // namespace
@@ -102,9 +115,9 @@ Absence why_no_gpu() {
           "reboot if the driver was just upgraded"};
 }
 
-std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> ordinals) {
+Backends make_backends(std::span<const unsigned> ordinals) {
   const auto copies = std::make_shared<HostCopies>();
-  std::vector<std::unique_ptr<Backend>> backends;
+  Backends backends;
   for (const unsigned ordinal : ordinals)
     backends.push_back(std::make_unique<CudaBackend>(ordinal, copies));
   return backends;

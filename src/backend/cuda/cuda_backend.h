@@ -16,6 +16,6 @@ struct Absence {
 Absence why_no_gpu();
 
 // One for each GPU. They share the host's copy of any key that they stream.
-std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> ordinals);
+Backends make_backends(std::span<const unsigned> ordinals);
 
 }  // namespace grotto::cuda

@@ -43,8 +43,10 @@ uint64_t HostCopy::size_in_bytes() const {
 }
 
 std::shared_ptr<const HostCopy> HostCopies::find_or_make(
-    const KeyFile& file, const std::function<std::shared_ptr<const HostCopy>()>& make) {
-  const std::scoped_lock lock(mutex_);
+    const KeyFile& file, const std::function<std::shared_ptr<const HostCopy>()>& make,
+    const Checkpoint& while_another_makes_one) {
+  while (!mutex_.try_lock_for(std::chrono::milliseconds(100))) while_another_makes_one();
+  const std::scoped_lock lock(std::adopt_lock, mutex_);
   std::weak_ptr<const HostCopy>& entry = by_key_[file.verifying_key().encode()];
   std::shared_ptr<const HostCopy> copy = entry.lock();
   if (!copy) entry = copy = make();

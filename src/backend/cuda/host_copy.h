@@ -38,10 +38,11 @@ class HostCopy {
 class HostCopies {
  public:
   std::shared_ptr<const HostCopy> find_or_make(
-      const KeyFile& file, const std::function<std::shared_ptr<const HostCopy>()>& make);
+      const KeyFile& file, const std::function<std::shared_ptr<const HostCopy>()>& make,
+      const Checkpoint& while_another_makes_one);
 
  private:
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
   std::map<Bytes, std::weak_ptr<const HostCopy>> by_key_;
 };
 

@@ -12,12 +12,25 @@ struct LaunchShape {
   static constexpr unsigned kResidentBlocks = kResidentBlockCount;
 };
 
+struct Grid {
+  size_t blocks;
+  unsigned threads;         // In each block.
+  size_t shared_bytes = 0;  // For each block, at `dynamic_shared_memory`.
+};
+
+#ifndef GROTTO_EMULATED_CUDA
+__device__ __forceinline__ uint4* dynamic_shared_memory() {
+  extern __shared__ uint4 memory[];
+  return memory;
+}
+#endif
+
 template <class... Args>
-void launch_blocks(const Stream& stream, void (*kernel)(Args...), unsigned blocks, unsigned threads,
-                   Args... args) {
+void launch_blocks(const Stream& stream, void (*kernel)(Args...), const Grid& grid, Args... args) {
   cudaLaunchConfig_t config{};
-  config.gridDim = dim3(blocks);
-  config.blockDim = dim3(threads);
+  config.gridDim = dim3(grid.blocks);
+  config.blockDim = dim3(grid.threads);
+  config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = stream.handle();
   check(cudaLaunchKernelEx(&config, kernel, args...), "launch a kernel");
 }
@@ -34,8 +47,8 @@ template <class Shape = LaunchShape<>, class Body>
 void launch(const Stream& stream, size_t count, const Body& body) {
   if (count == 0) return;
   launch_blocks(stream, for_each_index<Body, Shape::kThreads, Shape::kResidentBlocks>,
-                (count + Shape::kThreads - 1) / Shape::kThreads, Shape::kThreads,
-                static_cast<uint32_t>(count), body);
+                {divide_up(count, Shape::kThreads), Shape::kThreads}, static_cast<uint32_t>(count),
+                body);
 }
 
 }  // namespace grotto::cuda

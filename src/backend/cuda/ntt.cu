@@ -8,9 +8,6 @@
 namespace grotto::cuda {
 namespace {
 
-constexpr unsigned kMaxLogTile = 10;
-constexpr unsigned kThreads = 128;
-
 GROTTO_INLINE Scalar join(uint4 low, uint4 high) {
   return {{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}};
 }
@@ -20,13 +17,16 @@ GROTTO_INLINE Scalar join(uint4 low, uint4 high) {
 // banks.
 class Tile {
  public:
+  GROTTO_INLINE explicit Tile(unsigned log_size)
+      : low_(dynamic_shared_memory()), high_(low_ + (1U << log_size)) {}
+
   GROTTO_INLINE Scalar get(uint32_t index) const {
-    return join(halves_[0][place(index)], halves_[1][place(index)]);
+    return join(low_[place(index)], high_[place(index)]);
   }
 
   GROTTO_INLINE void set(uint32_t index, const Scalar& x) {
-    halves_[0][place(index)] = {x.limbs[0], x.limbs[1], x.limbs[2], x.limbs[3]};
-    halves_[1][place(index)] = {x.limbs[4], x.limbs[5], x.limbs[6], x.limbs[7]};
+    low_[place(index)] = {x.limbs[0], x.limbs[1], x.limbs[2], x.limbs[3]};
+    high_[place(index)] = {x.limbs[4], x.limbs[5], x.limbs[6], x.limbs[7]};
   }
 
  private:
@@ -34,7 +34,8 @@ class Tile {
     return index ^ ((index >> 3 ^ index >> 6 ^ index >> 9) & 7);
   }
 
-  std::array<std::array<uint4, 1 << kMaxLogTile>, 2> halves_;
+  uint4* low_;
+  uint4* high_;
 };
 
 struct PassView {
@@ -111,8 +112,10 @@ struct PassView {
 
 // Interpolation is evaluation run backwards with the inverse tables.
 template <bool kEvaluate>
-__global__ void __launch_bounds__(kThreads, 6) transform_columns(PassView pass) {
-  __shared__ Tile tile;
+__global__ void __launch_bounds__(TileShape::kMostThreads,
+                                  TileShape::kResidentThreads / TileShape::kMostThreads)
+    transform_columns(PassView pass) {
+  Tile tile(pass.log_tile);
   for (uint32_t n = threadIdx.x; n < 1U << pass.log_tile; n += blockDim.x) {
     const auto at = pass.element(n);
     tile.set(at.in_tile,
@@ -139,11 +142,11 @@ const Scalar* table_or_null(DeviceSpan<Fr> table) {
 }  // namespace
 
 void Ntt::run(const Stream& stream, DeviceSpan<Fr> data) const {
-  const unsigned log_tile = std::min(domain_.log_size(), kMaxLogTile);
+  const unsigned log_tile = std::min(domain_.log_size(), tile_.log_size);
   const auto kernel =
       direction_ == Direction::evaluate ? transform_columns<true> : transform_columns<false>;
   for (const Pass& pass : passes_) {
-    launch_blocks(stream, kernel, data.size >> log_tile, kThreads,
+    launch_blocks(stream, kernel, {data.size >> log_tile, tile_.threads, sizeof(Fr) << log_tile},
                   PassView{data.as<Scalar>(), pass.roots.as<uint4>(), table_or_null(pass.low),
                            table_or_null(pass.high), pass.log_rows, pass.log_stride, log_tile});
   }

@@ -36,12 +36,14 @@ class Ntt {
     DeviceSpan<Fr> high;
   };
 
-  Ntt(Arena& arena, const Domain& domain, const Fr& shift, Direction direction);
+  Ntt(Arena& arena, const TileShape& tile, const Domain& domain, const Fr& shift,
+      Direction direction);
 
   void upload(Transfer& transfer) const;
   void run(const Stream& stream, DeviceSpan<Fr> data) const;
 
  private:
+  TileShape tile_;
   Domain domain_;
   Fr shift_;
   Direction direction_;

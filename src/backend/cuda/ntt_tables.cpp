@@ -38,8 +38,9 @@ std::vector<Ntt::RootPiece> root_table(size_t size, const Fr& root) {
 
 }  // namespace
 
-Ntt::Ntt(Arena& arena, const Domain& domain, const Fr& shift, Direction direction)
-    : domain_(domain), shift_(shift), direction_(direction) {
+Ntt::Ntt(Arena& arena, const TileShape& tile, const Domain& domain, const Fr& shift,
+         Direction direction)
+    : tile_(tile), domain_(domain), shift_(shift), direction_(direction) {
   unsigned log_stride = 0;
   for (unsigned left = (domain.log_size() - 1) / Pass::kMaxLogRows + 1; left > 0; --left) {
     const unsigned log_rows = (domain.log_size() - log_stride) / left;

@@ -8,7 +8,7 @@ Pipeline::Pipeline(Arena& arena, const Circuit& circuit, const MemoryPlan& plan)
     : circuit_(circuit),
       plan_(plan),
       rows_(DeviceCircuit::take(arena, circuit)),
-      quotient_(arena, circuit.domain()),
+      quotient_(arena, plan.sections[0].msm.tuning.tile, circuit.domain()),
       h_msm_(plan.sections[0].msm),
       l_{plan.sections[1], DeviceIndexSet::take(arena, circuit.variable_count())},
       a_{plan.sections[2], DeviceIndexSet::take(arena, circuit.variable_count())},

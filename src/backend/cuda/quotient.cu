@@ -41,11 +41,11 @@ Scalar as_integer(const Fr& factor) { return std::bit_cast<Scalar>(factor.limbs(
 
 }  // namespace
 
-Quotient::Quotient(Arena& arena, const Domain& domain)
+Quotient::Quotient(Arena& arena, const TileShape& tile, const Domain& domain)
     : domain_(domain),
-      from_domain_(arena, domain, Fr::one(), Ntt::Direction::interpolate),
-      to_coset_(arena, domain, Domain::coset_shift(), Ntt::Direction::evaluate),
-      from_coset_(arena, domain, Domain::coset_shift(), Ntt::Direction::interpolate) {}
+      from_domain_(arena, tile, domain, Fr::one(), Ntt::Direction::interpolate),
+      to_coset_(arena, tile, domain, Domain::coset_shift(), Ntt::Direction::evaluate),
+      from_coset_(arena, tile, domain, Domain::coset_shift(), Ntt::Direction::interpolate) {}
 
 void Quotient::upload(Transfer& transfer) const {
   for (const Ntt* ntt : {&from_domain_, &to_coset_, &from_coset_}) ntt->upload(transfer);

@@ -11,7 +11,7 @@ class Quotient {
  public:
   using EvaluateRows = std::function<void(const RowVectors&)>;
 
-  Quotient(Arena& arena, const Domain& domain);
+  Quotient(Arena& arena, const TileShape& tile, const Domain& domain);
 
   void upload(Transfer& transfer) const;
 

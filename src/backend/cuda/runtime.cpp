@@ -13,10 +13,20 @@ void check(cudaError_t status, std::string_view action) {
               "CUDA cannot {}: {}", action, cudaGetErrorString(status));
 }
 
-Tuning tuning_of_device(int ordinal) {
+cudaDeviceProp properties_of_device(int ordinal) {
   cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
-  return Tuning::of(10 * properties.major + properties.minor, properties.multiProcessorCount);
+  check(cudaGetDeviceProperties(&properties, ordinal), fmt::format("describe GPU {}", ordinal));
+  return properties;
+}
+
+Tuning tuning_of_device(int ordinal) {
+  const cudaDeviceProp card = properties_of_device(ordinal);
+  return Tuning::of(
+      {.architecture = static_cast<unsigned>(10 * card.major + card.minor),
+       .multiprocessors = static_cast<unsigned>(card.multiProcessorCount),
+       .registers_per_multiprocessor = static_cast<uint32_t>(card.regsPerMultiprocessor),
+       .shared_bytes_per_block = card.sharedMemPerBlock,
+       .shared_bytes_per_multiprocessor = card.sharedMemPerMultiprocessor});
 }
 
 DeviceMemory::DeviceMemory(size_t size) : size_(size) {

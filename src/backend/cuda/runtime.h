@@ -19,6 +19,8 @@ namespace grotto::cuda {
 // Throws an Error unless `status` is success. Its cause is `overloaded` if GPU memory ran out.
 void check(cudaError_t status, std::string_view action);
 
+// These two open no context on the device.
+cudaDeviceProp properties_of_device(int ordinal);
 Tuning tuning_of_device(int ordinal);
 
 // An array in device memory. The host must not read through it.

@@ -10,8 +10,6 @@ Absence why_no_gpu() {
           "build it again with nvcc on the PATH and -DGROTTO_CUDA=ON, or install a package"};
 }
 
-std::vector<std::unique_ptr<Backend>> make_backends(std::span<const unsigned> /*ordinals*/) {
-  return {};
-}
+Backends make_backends(std::span<const unsigned> /*ordinals*/) { return {}; }
 
 }  // namespace grotto::cuda

@@ -7,11 +7,6 @@ uint32_t rank_of_word(const IndexSet& set, size_t word) {
   return word < set.word_ranks().size() ? set.word_ranks()[word] : set.count();
 }
 
-// So that the last chunk is not much smaller than the rest.
-size_t evened(size_t count, size_t most) {
-  return divide_up(count, divide_up(std::max<size_t>(count, 1), most));
-}
-
 IndexRange hull(const IndexRange& x, const IndexRange& y) {
   if (x.count == 0 || y.count == 0) return x.count == 0 ? y : x;
   return IndexRange::between(std::min(x.first, y.first), std::max(x.end(), y.end()));

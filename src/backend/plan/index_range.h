@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/bytes.h"
+
 namespace grotto::cuda {
 
 struct IndexRange {
@@ -19,6 +21,11 @@ struct IndexRange {
     return first <= other.first && other.end() <= end();
   }
 };
+
+// A length of at most `most` to cut `count` into, so that the last piece is not much the smallest.
+inline size_t evened(size_t count, size_t most) {
+  return divide_up(count, divide_up(std::max<size_t>(count, 1), most));
+}
 
 // The numbers below `count`, in ranges of `length`. The last may be shorter.
 inline std::vector<IndexRange> ranges_of(size_t count, size_t length) {

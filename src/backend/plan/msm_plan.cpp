@@ -66,8 +66,7 @@ std::optional<MsmPlan> MsmPlan::choose(const Tuning& tuning, const MsmShape& sha
 }
 
 size_t MsmPlan::terms_per_pass() const {
-  const size_t terms = std::max<size_t>(shape.chunk_terms, 1);
-  return divide_up(terms, divide_up(terms, entries));
+  return evened(std::max<size_t>(shape.chunk_terms, 1), entries);
 }
 
 // As even as can be, and so that every lane has as many passes.

@@ -1,7 +1,10 @@
 #include "backend/plan/tuning.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
+#include "algebra/fr.h"
 #include "base/bytes.h"
 
 namespace grotto::cuda {
@@ -25,19 +28,32 @@ constexpr std::array<TuningRow, 7> kTuningTable{{
     {120, 1536, 0},    // RTX 50
 }};
 
-constexpr uint32_t kAdditionThreads = 384;  // On a multiprocessor, at 168 registers each.
+constexpr uint32_t kAdditionRegisters = 168;  // For each thread.
+constexpr uint32_t kAdditionBlock = 128;
 constexpr uint64_t kContextWithoutStacks = 300 * kMiB;
+
+// Where few tiles fit on a multiprocessor, each needs more threads to keep it busy.
+TileShape tile_for(const Card& card) {
+  const uint64_t size = std::bit_floor(card.shared_bytes_per_block / sizeof(Fr));
+  const uint64_t tiles = card.shared_bytes_per_multiprocessor / (size * sizeof(Fr));
+  const uint64_t threads = std::bit_ceil(TileShape::kResidentThreads / tiles);
+  return {static_cast<unsigned>(std::countr_zero(size)),
+          static_cast<unsigned>(std::min<uint64_t>(threads, TileShape::kMostThreads))};
+}
 
 }  // namespace
 
-Tuning Tuning::of(unsigned architecture, unsigned multiprocessors) {
+Tuning Tuning::of(const Card& card) {
   TuningRow nearest = kTuningTable.front();
   for (const TuningRow& row : kTuningTable) {
-    if (row.architecture <= architecture) nearest = row;
+    if (row.architecture <= card.architecture) nearest = row;
   }
-  return {
-      kAdditionThreads * multiprocessors, nearest.affine_batch,
-      kContextWithoutStacks + kStackSize * multiprocessors * nearest.threads_per_multiprocessor};
+  const uint32_t blocks = card.registers_per_multiprocessor / (kAdditionRegisters * kAdditionBlock);
+  return {.resident_threads = blocks * kAdditionBlock * card.multiprocessors,
+          .affine_batch = nearest.affine_batch,
+          .context_bytes = kContextWithoutStacks +
+                           kStackSize * card.multiprocessors * nearest.threads_per_multiprocessor,
+          .tile = tile_for(card)};
 }
 
 }  // namespace grotto::cuda

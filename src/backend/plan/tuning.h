@@ -4,6 +4,24 @@
 
 namespace grotto::cuda {
 
+// A card's properties, as its driver reports them. The defaults are an RTX 3090's.
+struct Card {
+  unsigned architecture = 86;  // The compute capability without its point.
+  unsigned multiprocessors = 82;
+  uint32_t registers_per_multiprocessor = 64 << 10;
+  uint64_t shared_bytes_per_block = 48 << 10;
+  uint64_t shared_bytes_per_multiprocessor = 100 << 10;
+};
+
+// The elements that one block of the NTT holds in shared memory, and the threads it has for them.
+struct TileShape {
+  static constexpr unsigned kMostThreads = 256;
+  static constexpr unsigned kResidentThreads = 768;  // On a multiprocessor, at 80 registers each.
+
+  unsigned log_size = 0;
+  unsigned threads = 0;
+};
+
 // What the plans need to know of a card.
 struct Tuning {
   // The deepest stack of any kernel that a proof runs.
@@ -19,8 +37,9 @@ struct Tuning {
   // What the CUDA context holds on the card: mostly a stack for every thread that could run.
   uint64_t context_bytes = 0;
 
-  // The architecture is the compute capability without its point.
-  static Tuning of(unsigned architecture, unsigned multiprocessors);
+  TileShape tile;
+
+  static Tuning of(const Card& card);
 };
 
 }  // namespace grotto::cuda

@@ -29,6 +29,11 @@ function showState(health, text) {
   part("state").textContent = text;
 }
 
+function showService({ is_accepting, troubles }) {
+  const state = [is_accepting ? "Serving" : "Shutting down", ...troubles].join(". ");
+  showState(is_accepting && troubles.length === 0 ? "good" : "warning", state);
+}
+
 function showThroughput({ proofs, start, now }) {
   const range = new TimeRange(start, now);
   part("rate").textContent = ((60 * proofs.length) / range.length).toFixed(1);
@@ -77,7 +82,7 @@ function showMemory({ memory: { used, reserved, budget, devices } }) {
     memoryMeter("Host, in use", used, budget),
     memoryMeter("Host, reserved", reserved, budget),
     ...devices.flatMap(({ total, free }, device) => {
-      return total > 0 ? memoryMeter(`Device ${device}`, total - free, total) : [];
+      return free > 0 ? memoryMeter(`Device ${device}`, total - free, total) : [];
     }),
   );
 }
@@ -151,7 +156,7 @@ async function watch() {
       showState("bad", `No answer (${error.message.trim()}), so these figures are old`);
       continue;
     }
-    report.is_accepting ? showState("good", "Serving") : showState("warning", "Shutting down");
+    showService(report);
     part("summary").textContent = `${location.host}, up ${formatDuration(report.now)}`;
     showThroughput(report);
     showKinds(report);

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <vector>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.
 
@@ -37,6 +38,9 @@ inline thread_local dim3 blockIdx;
 inline thread_local dim3 gridDim;
 inline const dim3 threadIdx(0);
 inline const dim3 blockDim(1);
+
+inline thread_local std::vector<uint4> shared_memory;
+inline uint4* dynamic_shared_memory() { return shared_memory.data(); }
 
 inline void __syncthreads() {}
 inline int __popcll(uint64_t x) { return std::popcount(x); }
@@ -81,11 +85,16 @@ struct cudaDeviceProp {
   int major = 9;
   int minor = 0;
   int multiProcessorCount = 1;
+  int regsPerMultiprocessor = 64 << 10;
+  size_t sharedMemPerBlock = 48 << 10;
+  size_t sharedMemPerMultiprocessor = 228 << 10;
+  size_t totalGlobalMem = size_t{8} << 30;
 };
 
 struct cudaLaunchConfig_t {
   dim3 gridDim;
   dim3 blockDim;
+  size_t dynamicSmemBytes;
   cudaStream_t stream;
 };
 
@@ -102,7 +111,7 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* /*properties*/, int /
   return done();
 }
 inline cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
-  return done(*free = *total = size_t{8} << 30);
+  return done(*free = *total = cudaDeviceProp().totalGlobalMem);
 }
 
 // Filled with rubbish, as a real card's memory may be.
@@ -164,6 +173,7 @@ template <class... Args>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Args...),
                                Args... args) {
   gridDim = config->gridDim;
+  shared_memory = std::vector<uint4>(config->dynamicSmemBytes / sizeof(uint4));
   for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x) kernel(args...);
   return done();
 }

@@ -138,8 +138,8 @@ Entries EntryLister::list_set_bits(const Stream& stream, const BitTerms& terms,
   const DeviceSpan<uint32_t> listed = buckets_[1].subspan(0, 1);
   stream.fill(listed.bytes(), 0);
   stream.fill(buckets_[0].subspan(0, base_range.count).bytes(), 0xff);
-  launch_blocks(stream, list_bases_under, divide_up(terms.bits.size, SetBits::kBlockWords),
-                SetBits::kBlockWords,
+  launch_blocks(stream, list_bases_under,
+                {divide_up(terms.bits.size, SetBits::kBlockWords), SetBits::kBlockWords},
                 SetBits{terms, base_range, listed.data, buckets_[0].data, bases_[0].data});
   return {
       buckets_[0].data, bases_[0].data, base_range.count, 1, {buckets_[1].data, bases_[1].data}};
