@@ -27,6 +27,9 @@ struct DeviceStatus : DeviceInfo {
   std::string reason;       // For the latest change of service.
   uint64_t free_bytes = 0;  // Filled in only by Engine::devices.
 
+  // A check takes only a moment, so the device keeps its keys and its running work meanwhile.
+  bool is_in_trouble() const { return service > Service::checking; }
+
   // Such as "GPU 1 (NVIDIA RTX A5000) is out of service: it failed its known-answer test".
   std::string describe() const {
     return fmt::format("{} ({}) is {}{}{}", label(), name, service_name(service),

@@ -58,7 +58,7 @@ KeyPlan plan_keys(const std::list<std::shared_ptr<Job>>& jobs, std::vector<Devic
 std::vector<size_t> usable_devices(const Job& job, const std::vector<Device>& devices) {
   std::vector<size_t> usable;
   for (const Device& device : devices) {
-    if (device.status.service == Service::serving && device.can_hold(*job.circuit) &&
+    if (!device.status.is_in_trouble() && device.can_hold(*job.circuit) &&
         !job.failed_devices.contains(device.index)) {
       usable.push_back(device.index);
     }

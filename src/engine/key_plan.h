@@ -13,7 +13,7 @@ using KeyPlan = std::vector<std::vector<std::shared_ptr<Job>>>;
 // the keys of the jobs before.
 KeyPlan plan_keys(const std::list<std::shared_ptr<Job>>& jobs, std::vector<Device>& devices);
 
-// The devices that the job may run on: they are serving, its key fits, and it has not failed there.
+// The devices that the job may run on: not in trouble, large enough, and not one it failed on.
 std::vector<size_t> usable_devices(const Job& job, const std::vector<Device>& devices);
 
 bool plans_for(const KeyPlan& plan, size_t device, const CompiledCircuit* circuit);

@@ -112,8 +112,9 @@ bool Scheduler::has_work() const {
 
 size_t Scheduler::most_running_tasks() const {
   // In each lane: the witness workers, a verifier, and for each device its partitions and a key.
-  return kLaneCount *
-         (settings_.witness_workers + 1 + devices_.size() * (settings_.partitions_per_device + 1));
+  // Each device may also be taking its test.
+  return devices_.size() + kLaneCount * (settings_.witness_workers + 1 +
+                                         devices_.size() * (settings_.partitions_per_device + 1));
 }
 
 EngineStatus Scheduler::status() const {

@@ -45,16 +45,12 @@ std::vector<Task> Scheduler::next_tasks() {
 }
 
 bool Scheduler::has_preloaded(const Job& job) {
-  const auto is_being_checked = [](const Device& device) {
-    return device.status.service == Service::checking;
-  };
   const auto has_key = [&](size_t device) {
     const KeySlot* slot = devices_[device].find(job.circuit);
     return slot != nullptr && slot->state == KeySlot::State::ready;
   };
   const std::vector<size_t> usable = usable_devices(job, devices_);
-  return !usable.empty() && std::ranges::all_of(usable, has_key) &&
-         std::ranges::none_of(devices_, is_being_checked);
+  return !usable.empty() && std::ranges::all_of(usable, has_key);
 }
 
 void Scheduler::advance_on_host(const JobPtr& job, Ahead& ahead, bool& is_starved) {
@@ -199,7 +195,8 @@ bool Scheduler::can_evaluate(const Job& job, Device& device, const KeyPlan& plan
   const auto is_more_urgent = [&](const RunningTask& running) {
     return running.task.kind == Task::Kind::evaluate && running.task.lane > job.lane();
   };
-  return slot != nullptr && slot->state == KeySlot::State::ready && !slot->is_unwanted &&
+  return device.status.service == Service::serving && slot != nullptr &&
+         slot->state == KeySlot::State::ready && !slot->is_unwanted &&
          plans_for(plan, device.index, job.circuit) && !job.failed_devices.contains(device.index) &&
          device.evaluating(job.lane()) < settings_.partitions_per_device &&
          std::ranges::none_of(device.tasks, is_more_urgent);

@@ -11,15 +11,15 @@ bool is_out(const Device& device) { return device.status.service == Service::out
 
 }  // namespace
 
-// The test waits for the suspect key to go, so that it needs no memory of its own in the budget.
 void Scheduler::check_if_due(Device& device) {
   const Service service = device.status.service;
-  if (service == Service::serving || service == Service::out || is_stopping_) return;
-  if (device.tasks.empty() && std::ranges::none_of(device.keys, &KeySlot::is_unwanted))
+  if ((service == Service::checking || service == Service::crowded) && !is_stopping_ &&
+      device.count_tasks(Task::Kind::check, Lane::critical) == 0)
     launch({.kind = Task::Kind::check, .lane = Lane::critical, .device = device.index});
 }
 
 void Scheduler::complete_check(Device& device, const TaskResult& result) {
+  if (device.status.service == Service::stalled) return;
   if (!result.error) {
     device.has_served = true;
     set_service(device, Service::serving, "it passed its known-answer test");
@@ -125,21 +125,24 @@ void Scheduler::set_service(Device& device, Service service, const std::string& 
   if (is_out(device) || device.status.service == service) return;
   device.status.service = service;
   device.status.reason = reason;
-  for (KeySlot& slot : device.keys) slot.is_abandoned = slot.state == KeySlot::State::loading;
+  for (KeySlot& slot : device.keys) {
+    if (device.status.is_in_trouble() && slot.state == KeySlot::State::loading)
+      slot.is_abandoned = true;
+  }
   observers_.tell(&Observer::service_changed, device.index, device.status);
 }
 
 // Fails a job that has no device left, and lets it back on those it failed on if it has no other.
 void Scheduler::review_prospects(Job& job) {
+  if (!usable_devices(job, devices_).empty()) return;
+  job.failed_devices.clear();
+
   const Device* best = nullptr;
   for (const Device& device : devices_) {
-    if (!device.can_hold(*job.circuit)) continue;
-    if (device.status.service <= Service::checking && !job.failed_devices.contains(device.index))
-      return;
-    if (best == nullptr || device.status.service < best->status.service) best = &device;
+    if (device.can_hold(*job.circuit) &&
+        (best == nullptr || device.status.service < best->status.service))
+      best = &device;
   }
-
-  job.failed_devices.clear();
   if (best == nullptr) {
     fail(job, devices_[0].pools.explain_misfit(job.circuit->id, job.circuit->need(0)));
   } else if (is_out(*best)) {

@@ -28,7 +28,7 @@ void Scheduler::move_keys(Device& device, const KeyPlan& plan) {
     const KeySlot* slot = device.find(job->circuit);
     if (slot != nullptr && slot->state == KeySlot::State::ready) continue;
     if (!std::exchange(pool_is_claimed, true) && slot == nullptr &&
-        !device.is_moving_key(job->lane()))
+        device.status.service == Service::serving && !device.is_moving_key(job->lane()))
       bring_key(device, plan, *job);
   }
 

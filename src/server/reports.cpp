@@ -28,7 +28,7 @@ cuzk::v1::GetStatusResponse status_message(const ProverState& state) {
     const DeviceStatus& device = snapshot.devices[i];
     gpu.set_ordinal(device.ordinal);
     // cuzk's message has no field for this, and its tools would show the card as idle.
-    gpu.set_name(device.service <= Service::checking
+    gpu.set_name(!device.is_in_trouble()
                      ? device.name
                      : fmt::format("{} ({})", device.name, service_name(device.service)));
     gpu.set_vram_total_bytes(device.total_bytes);

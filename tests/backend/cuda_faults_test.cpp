@@ -43,6 +43,7 @@ class GpuFaults : public testing::Test, public Observer {
     const cuda::Stream stream;
     sabotage(stream);
     fmt::print(stderr, "{}\n", result_of(submit()));
+    cudaStreamSynchronize(stream.handle());  // Or the driver would have to tear the kernel down.
     std::quick_exit(engine->breakdown() ? 1 : 0);
   }
 
@@ -92,7 +93,7 @@ TEST_F(GpuFaults, AJobIsProvedAgainAfterAStallThatEnds) {
 
 TEST_F(GpuFaultsDeathTest, AKernelThatHangsBreaksTheEngineDown) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(prove_after([](const cuda::Stream& stream) { fill_the_card(stream, 12); }),
+  EXPECT_EXIT(prove_after([](const cuda::Stream& stream) { fill_the_card(stream, 10); }),
               testing::ExitedWithCode(1), "no device is left: GPU 0 .* its work hangs");
 }
 

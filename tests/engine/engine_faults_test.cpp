@@ -125,6 +125,19 @@ TEST(EngineService, ProofsThatFailEverywhereTakeNoCardOut) {
   for (const size_t device : {0, 1}) EXPECT_EQ(rig.device(device).service, Service::serving);
 }
 
+TEST(EngineService, AFaultInOneJobDoesNotDisturbAPostsLoad) {
+  Rig rig;
+  rig.hold("^load wpost");
+  const Ticket post = rig.submit(wpost, 1);
+  rig.wait_for("^load wpost");
+  rig.fail("evaluate 2", illegal_access(), 1);
+  EXPECT_TRUE(rig.proves(rig.submit(winning, 2), 2));
+  EXPECT_THAT(rig.begun("test of"), SizeIs(2));
+  rig.release("^load wpost");
+  EXPECT_TRUE(rig.proves(post, 1));
+  EXPECT_THAT(rig.begun("^load wpost"), SizeIs(1));
+}
+
 TEST(EngineService, ADeadContextEndsAdmissionAndAnotherCardFinishesTheWork) {
   Rig rig({200, 200});
   rig.fail("(evaluate .* on|test of) 0", illegal_access());
