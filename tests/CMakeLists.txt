@@ -42,10 +42,10 @@ target_link_libraries(emulated_cuda PUBLIC grotto_plan)
 target_compile_options(emulated_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
 grotto_tests(emulated_gpu_tests SOURCES ${gpu_test_sources} USES emulated_cuda)
 
-# tests/fuzz builds these with clang. They are named here so that they are linted.
+# Only tests/fuzz and gpu_tests build these. They are named here so that clang-tidy can read them.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
-add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
-target_link_libraries(fuzz_targets PRIVATE grotto_filecoin)
+add_library(linted_only OBJECT EXCLUDE_FROM_ALL ${fuzz_sources} backend/cuda_faults_test.cpp)
+target_link_libraries(linted_only PRIVATE test_support emulated_cuda)
 
 add_executable(write_witness support/write_witness.cpp)
 target_link_libraries(write_witness PRIVATE grotto_api)
