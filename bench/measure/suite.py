@@ -168,7 +168,7 @@ class Suite:
     def mixed(self) -> Json:
         # This host budget leaves nothing for a copy, so both keys stream from their files.
         with self.within([WINNING, POREP], 23, 10) as daemon:
-            return daemon.bench("mixed -c 1 --winning 5 --wpost 1 --interval-ms 3000")
+            return daemon.bench("mixed -c 2 --winning 5 --wpost 1 --interval-ms 3000")
 
     def single_within(self, circuit: str, vram: float) -> Json:
         with self.within([circuit], vram, KEY_AND_8_GIB) as daemon:

@@ -101,10 +101,11 @@ struct Prove {
 
     const Outcome outcome =
         engine.submit(std::move(request), Priority::normal, input.path).outcome.get();
+    const DeviceStatus best = std::ranges::min(engine.status().devices, {}, &DeviceStatus::service);
     const auto conclude = [&] {
       progress.finish();
       save(outcome);
-      report(outcome, timeline, engine.status().devices[0].name, meters);
+      report(outcome, timeline, best.name, meters);
     };
     engine.stop({}) ? conclude() : exit_after(conclude);
   }
