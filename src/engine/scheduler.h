@@ -72,6 +72,7 @@ class Scheduler {
   static void complete_batch(const Task& task, const TaskResult& result);
   void complete_partition_step(const Task& task, const TaskResult& result);
   void complete_proof(Job& job, PartitionWork& work);
+  void reject_proof(Job& job, PartitionWork& work, const Error& error);
   void wait_for_memory(Job& job, size_t device, const Error& error);
   void retry_or_fail(Job& job, size_t& attempts, size_t device, const Error& error);
 
@@ -79,7 +80,7 @@ class Scheduler {
   void check_if_due(Device& device);
   void complete_check(Device& device, const TaskResult& result);
   void suspect(Device& device, KeySlot& key, Fault fault, const Error& error);
-  void suspect_sources(Job& job, PartitionWork& work, const Error& error);
+  void suspect_sources(PartitionWork& work, const Error& error);
   void convict_sources(const PartitionWork& work);
   void convict(const Source& source);
   void watch_for_stall(Device& device);

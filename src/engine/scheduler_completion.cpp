@@ -73,6 +73,7 @@ void Scheduler::complete_load(const Task& task, const TaskResult& result) {
     } else if (result.lacked_memory) {
       wait_for_memory(*job, task.device, *result.error);
     } else if (!task.key->is_abandoned && !job->failed_devices.contains(task.device)) {
+      job->failed_devices.insert(task.device);
       retry_or_fail(*job, job->failed_loads, task.device, *result.error);
     }
   }
@@ -103,12 +104,11 @@ void Scheduler::complete_partition_step(const Task& task, const TaskResult& resu
   } else if (result.error) {
     work.state = PartitionState::ready;
     if (task.kind == Task::Kind::verify) {
-      work.batching = PartitionWork::Batching::waiting;
-      suspect_sources(job, work, *result.error);
-    }
-    if (result.lacked_memory) {
+      reject_proof(job, work, *result.error);
+    } else if (result.lacked_memory) {
       wait_for_memory(job, task.device, *result.error);
     } else if (!result.gave_way) {
+      job.failed_devices.insert(task.device);
       retry_or_fail(job, work.attempts, task.device, *result.error);
     }
   } else if (task.kind == Task::Kind::evaluate) {
@@ -135,6 +135,16 @@ void Scheduler::complete_proof(Job& job, PartitionWork& work) {
   answer(job, std::move(outcome));
 }
 
+// If two devices shared the work, avoiding either might send every attempt to the faulty one. The
+// next attempt is one device's alone, so it tells which.
+void Scheduler::reject_proof(Job& job, PartitionWork& work, const Error& error) {
+  const size_t device = work.quotient_source.device;
+  if (work.batch_source.device == device) job.failed_devices.insert(device);
+  work.batching = PartitionWork::Batching::waiting;
+  retry_or_fail(job, work.attempts, device, error);
+  suspect_sources(work, error);
+}
+
 // It counts as no attempt, so the job waits for as long as its caller does.
 void Scheduler::wait_for_memory(Job& job, size_t device, const Error& error) {
   if (!std::exchange(job.has_waited_for_device_memory, true))
@@ -149,7 +159,6 @@ void Scheduler::retry_or_fail(Job& job, size_t& attempts, size_t device, const E
                     settings_.max_attempts));
   } else {
     observers_.tell(&Observer::retried, job.tag, device, error);
-    job.failed_devices.insert(device);
   }
 }
 

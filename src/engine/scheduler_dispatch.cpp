@@ -163,14 +163,16 @@ void Scheduler::dispatch(const JobPtr& job, const KeyPlan& plan) {
   }
 }
 
-// Takes whatever is ready to share the first member's bases, and waits for nothing.
+// Takes whatever is ready to share the first member's bases, and waits for nothing. A partition
+// whose proof was rejected joins no other's batch, so that one device answers for its next.
 std::vector<BatchMember> Scheduler::gather_batch(const BatchMember& first, size_t device,
                                                  size_t limit) const {
   std::vector<BatchMember> batch{first};
   const auto add_partitions = [&](const JobPtr& job) {
     const size_t before = batch.size();
     for (size_t k = 0; k < job->partitions.size() && batch.size() < limit; ++k) {
-      if (job->partitions[k].state == PartitionState::ready && awaits_batch(job->partitions[k]))
+      const PartitionWork& work = job->partitions[k];
+      if (work.state == PartitionState::ready && awaits_batch(work) && work.rejected.empty())
         batch.push_back({job, k});
     }
     return batch.size() > before;

@@ -43,10 +43,9 @@ void Scheduler::suspect(Device& device, KeySlot& key, Fault fault, const Error& 
     set_service(device, Service::checking, error.what());
 }
 
-void Scheduler::suspect_sources(Job& job, PartitionWork& work, const Error& error) {
+void Scheduler::suspect_sources(PartitionWork& work, const Error& error) {
   for (const auto& [index, load] : std::set{work.quotient_source, work.batch_source}) {
     Device& device = devices_[index];
-    job.failed_devices.insert(index);
     if (const auto key = std::ranges::find(device.keys, load, &KeySlot::load);
         key != device.keys.end()) {
       suspect(device, *key, Fault::wrong_proof, error);
@@ -54,15 +53,22 @@ void Scheduler::suspect_sources(Job& job, PartitionWork& work, const Error& erro
       observers_.tell(&Observer::device_faulted, index, Fault::wrong_proof);
     }
   }
+  convict_sources(work);
   work.rejected.push_back({work.sums, work.quotient_source, work.batch_source});
 }
 
-// Only a valid proof of the same witness shows that a device was wrong, and which. So neither a bad
-// parameter file nor a stranger's input can take a sound card out of service.
+// A device was wrong if the latest sums for the same witness differ from its earlier ones, and
+// either verify or are also its own. A bad parameter file or a stranger's input gives the same sums
+// every time, so neither can take a sound card out of service.
 void Scheduler::convict_sources(const PartitionWork& work) {
+  const auto tells_against = [&](const Source& earlier, const Source& latest) {
+    return work.state == PartitionState::done || earlier.device == latest.device;
+  };
   for (const auto& [sums, quotient_source, batch_source] : work.rejected) {
-    if (sums.h != work.sums.h) convict(quotient_source);
-    if (sums.witness != work.sums.witness) convict(batch_source);
+    if (sums.h != work.sums.h && tells_against(quotient_source, work.quotient_source))
+      convict(quotient_source);
+    if (sums.witness != work.sums.witness && tells_against(batch_source, work.batch_source))
+      convict(batch_source);
   }
 }
 

@@ -48,6 +48,24 @@ TEST(EngineFaults, ALoneDeviceIsTriedAgainButNoInvalidProofIsEverReturned) {
   EXPECT_TRUE(rig.proves(rig.submit(porep, 3), 3));
 }
 
+TEST(EngineFaults, AfterAFailureOfTwoCardsEachRetryIsOneCardsAlone) {
+  Rig rig({48, 48}, {}, Keys::streamed);
+  rig.corrupt("evaluate .* on 0");
+  rig.hold("^load porep on 0");
+  rig.hold("^batch");
+  rig.hold("evaluate 1.[1-7] on 1");
+  const Ticket ticket = rig.submit(porep, 1, 8);
+  rig.wait_for("^batch .* on 1");
+  rig.release("^load porep on 0");
+  rig.wait_for("evaluate .* on 0", 6);
+  rig.release("^batch");
+  rig.await([&] { return rig.retries() >= 6; });
+  rig.release("evaluate 1.[1-7] on 1");
+
+  EXPECT_TRUE(rig.proves(ticket, 1));
+  EXPECT_THAT(rig.begun("^batch [0-9.]+ [0-9]"), SizeIs(1));
+}
+
 TEST(EngineFaults, ABadKeyFailsItsOwnJobsOnly) {
   Rig rig;
   rig.fail("^load snap", Error(Cause::bad_key, "snap.params: truncated"));
@@ -106,6 +124,18 @@ TEST(EngineService, ACardThatKeepsGivingWrongResultsIsTakenOutAndItsPartnerIsNot
   }
 }
 
+TEST(EngineService, ALoneCardThatContradictsItselfIsTakenOutThoughNoProofVerifies) {
+  for (const Keys keys : {Keys::resident, Keys::streamed}) {
+    Rig rig({48}, {}, keys);
+    rig.corrupt("^(evaluate|batch)", SIZE_MAX, Damage::erratic);
+    EXPECT_THAT(error_in(rig.outcome(rig.submit(porep, 1), 1)), HasSubstr("attempt 3 of 3"));
+    EXPECT_FALSE(rig.engine().breakdown());
+    EXPECT_THAT(error_in(rig.outcome(rig.submit(porep, 2), 2)),
+                HasSubstr("GPU 0 (pretend) is out of service: it gave wrong results 3 times"));
+    EXPECT_THAT(breakdown_of(rig), HasSubstr("no device is left"));
+  }
+}
+
 TEST(EngineService, OneDamagedLoadCountsOnceHoweverManyProofsItSpoils) {
   Rig rig({48}, {}, Keys::streamed);
   rig.corrupt("^load", 1);
@@ -116,13 +146,15 @@ TEST(EngineService, OneDamagedLoadCountsOnceHoweverManyProofsItSpoils) {
 }
 
 TEST(EngineService, ProofsThatFailEverywhereTakeNoCardOut) {
-  Rig rig({200, 200});
-  rig.corrupt("^load snap");
-  for (uint64_t number = 1; number <= 4; ++number)
-    EXPECT_THAT(error_in(rig.outcome(rig.submit(snap, number), number)),
-                HasSubstr("parameter file"));
-  rig.wait_for_tests();
-  for (const size_t device : {0, 1}) EXPECT_EQ(rig.device(device).service, Service::serving);
+  for (const size_t cards : {1, 2}) {
+    Rig rig(std::vector<uint64_t>(cards, 200));
+    rig.corrupt("^load snap");
+    for (uint64_t number = 1; number <= 4; ++number)
+      EXPECT_THAT(error_in(rig.outcome(rig.submit(snap, number), number)),
+                  HasSubstr("parameter file"));
+    rig.wait_for_tests();
+    for (size_t k = 0; k < cards; ++k) EXPECT_EQ(rig.device(k).service, Service::serving);
+  }
 }
 
 TEST(EngineService, AFaultInOneJobDoesNotDisturbAPostsLoad) {

@@ -44,8 +44,9 @@ std::string name_of(const Witness& witness) {
   return fmt::format("{}.{}", seed / kSeedsPerRequest, seed % kSeedsPerRequest);
 }
 
-Point<G1> damage_of(Damage damage) {
-  return damage == Damage::wrong_point ? Point<G1>::generator() : Point(point_outside_subgroup());
+Point<G1> damage_of(Damage damage, size_t step_number) {
+  if (damage == Damage::outside_subgroup) return Point(point_outside_subgroup());
+  return Fr(damage == Damage::erratic ? step_number : 1) * Point<G1>::generator();
 }
 
 // The key of the known-answer test.
@@ -237,7 +238,7 @@ void PretendMachine::fail(const std::string& steps, const Error& error, size_t t
 
 void PretendMachine::corrupt(const std::string& steps, size_t times, Damage damage) {
   const std::scoped_lock lock(mutex_);
-  failures_.push_back({steps, damage_of(damage), times});
+  failures_.push_back({steps, damage, times});
 }
 
 void PretendMachine::mend() {
@@ -284,7 +285,7 @@ Point<G1> PretendMachine::pass(const std::string& step, const std::function<void
     if (failure.times == 0 || !matches(step, failure.steps)) continue;
     --failure.times;
     if (const Error* error = std::get_if<Error>(&failure.result)) throw Error(*error);
-    return std::get<Point<G1>>(failure.result);
+    return damage_of(std::get<Damage>(failure.result), begun_.size());
   }
   return {};
 }

@@ -13,7 +13,8 @@ namespace grotto::test {
 // Streamed keys take what room there is, work in batches, and stop when they are asked to.
 enum class Keys : uint8_t { resident, streamed };
 
-enum class Damage : uint8_t { wrong_point, outside_subgroup };
+// An erratic step adds another point each time.
+enum class Damage : uint8_t { wrong_point, outside_subgroup, erratic };
 
 // Pretend devices and requests, whose every step a test can hold up, watch or spoil. The proofs are
 // real ones of a toy circuit, because the engine verifies them.
@@ -56,7 +57,7 @@ class PretendMachine {
  private:
   struct Failure {
     std::string steps;
-    std::variant<Error, Point<G1>> result;
+    std::variant<Error, Damage> result;
     size_t times;
   };
 
