@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <csignal>
 
@@ -36,6 +37,14 @@ void give_freed_memory_back() {
   mallopt(M_TRIM_THRESHOLD, kMiB);
 }
 
+// gRPC 1.51 stops listening for good if descriptors run out, and systemd's soft limit is 1,024.
+void allow_all_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 class Serve {
  public:
   explicit Serve(bool as_cuzk) : as_cuzk_(as_cuzk) {}
@@ -49,6 +58,7 @@ class Serve {
   void run() const {
     const StopSignals signals;
     give_freed_memory_back();
+    allow_all_descriptors();
     const Config config = configure();
     if (config.log_format == LogFormat::json) Log::make_libraries_write_json();
     Daemon daemon(config, Machine::of(config));

@@ -1,4 +1,4 @@
-// Addresses that are, or once were, another daemon's.
+// Getting an address, and keeping it.
 
 package daemon
 
@@ -35,6 +35,19 @@ func TestDeadDaemonsSocketIsReplaced(t *testing.T) {
 
 	d := start(t, serveCommand(t, address, ""))
 	wantEqual(t, "health", d.health(t, ""), healthpb.HealthCheckResponse_SERVING)
+}
+
+func TestMoreConnectionsThanTheUsualLimitOnDescriptors(t *testing.T) {
+	limited := []string{"--nofile=1024:4096"}
+	d := start(t, command(t, "prlimit", append(limited, serveCommand(t, "127.0.0.1:0", withStatusPages).Args...)...))
+	for range 1100 {
+		connection, err := net.Dial("tcp", d.address)
+		check(t, err)
+		defer connection.Close()
+	}
+	wantEqual(t, "health", dial(t, d.address).health(t, ""), healthpb.HealthCheckResponse_SERVING)
+	_, page := d.get(t, "/healthz")
+	wantText(t, page, "ok")
 }
 
 func TestTakenStatusPortOnlyWarns(t *testing.T) {
