@@ -213,7 +213,13 @@ TEST(EngineStreaming, APostStopsABatchAndEvictsNothing) {
   rig.hold("batch");
   const Ticket sealing = rig.submit(porep, 1, 4);
   rig.wait_until(has_partitions(PartitionState::evaluated, 3));
-  EXPECT_TRUE(rig.proves(rig.submit(wpost, 2), 2));
+  rig.hold("evaluate 2");  // On a card it waits for the workspace, which the batch has.
+  const Ticket post = rig.submit(wpost, 2);
+  rig.wait_until(has_partitions(PartitionState::ready, 4));
+  EXPECT_THAT(rig.begun("batch"), SizeIs(1));
+
+  rig.release("evaluate 2");
+  EXPECT_TRUE(rig.proves(post, 2));
   rig.wait_for("batch", 2);
   rig.release("batch");
   EXPECT_TRUE(rig.proves(sealing, 1));
