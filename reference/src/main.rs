@@ -8,10 +8,12 @@ mod digest;
 mod generate;
 mod job;
 mod params;
+mod post_task;
 mod prove;
 mod registry;
 mod request;
 mod sector;
+mod sparse;
 mod vanilla;
 mod verify;
 mod witness;
@@ -28,6 +30,7 @@ use serde_json::json;
 
 use crate::generate::Generator;
 use crate::job::Job;
+use crate::post_task::PostTask;
 use crate::registry::CircuitId;
 
 const FORMATS: &str = "\
@@ -82,6 +85,26 @@ enum Command {
         #[arg(short, value_name = "PREFIX")]
         output: String,
     },
+    /// Fill a store with sectors, and print a PoSt task over them in damocles' form
+    ///
+    /// Sectors of 2 KiB and 8 MiB are really sealed. Larger ones are sparse files with true trees.
+    Store {
+        kind: PostKind,
+        store: PathBuf,
+        #[command(flatten)]
+        recipe: Recipe,
+        #[arg(long, value_name = "COUNT", default_value_t = 1)]
+        sectors: usize,
+        /// How many of the last ones to update; each leaves its request as snap-MINER-SECTOR.json
+        #[arg(long, value_name = "COUNT", default_value_t = 0)]
+        updated: usize,
+    },
+    /// Read the vanilla proofs of such a task, write its requests as `post` does, and print the time
+    Vanilla {
+        task: PathBuf,
+        #[arg(short, value_name = "PREFIX")]
+        output: String,
+    },
     /// Seal and update a 2 KiB or 8 MiB sector and write its SnapDeals request
     Update {
         #[command(flatten)]
@@ -129,6 +152,26 @@ enum PostKind {
     Winning,
 }
 
+impl From<PostKind> for PoStType {
+    fn from(kind: PostKind) -> Self {
+        match kind {
+            PostKind::Window => Self::Window,
+            PostKind::Winning => Self::Winning,
+        }
+    }
+}
+
+/// Returns the seconds that reading the vanilla proofs took.
+fn write_requests(task: &PostTask, prefix: &str) -> Result<f64> {
+    let start = Instant::now();
+    let requests = task.requests()?;
+    let seconds = start.elapsed().as_secs_f64();
+    for (k, request) in requests.iter().enumerate() {
+        write(format!("{prefix}-{k}.json"), request.to_json()?)?;
+    }
+    Ok(seconds)
+}
+
 fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
     let path = path.as_ref();
     fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
@@ -167,13 +210,23 @@ fn run(cli: Cli) -> Result<()> {
             sectors,
             output,
         } => {
-            let kind = match kind {
-                PostKind::Window => PoStType::Window,
-                PostKind::Winning => PoStType::Winning,
-            };
-            for (k, request) in generator(recipe).post(kind, sectors)?.iter().enumerate() {
-                write(format!("{output}-{k}.json"), request.to_json()?)?;
-            }
+            let store = tempfile::tempdir()?;
+            let task = generator(recipe).store(store.path(), kind.into(), sectors, 0)?;
+            write_requests(&task, &output)?;
+        }
+        Command::Store {
+            kind,
+            store,
+            recipe,
+            sectors,
+            updated,
+        } => {
+            let task = generator(recipe).store(&store, kind.into(), sectors, updated)?;
+            println!("{}", serde_json::to_string(&task)?);
+        }
+        Command::Vanilla { task, output } => {
+            let task = serde_json::from_slice(&fs::read(task)?)?;
+            println!("{}", json!({"seconds": write_requests(&task, &output)?}));
         }
         Command::Update { recipe, output } => write(output, generator(recipe).snap()?.to_json()?)?,
         Command::Prove {

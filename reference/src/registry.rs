@@ -85,6 +85,10 @@ pub fn seal_proof_sized_like(number: u64) -> Result<RegisteredSealProof> {
     seal_proof(5 + number % SIZES.len() as u64)
 }
 
+pub fn update_proof_sized_like(number: u64) -> Result<RegisteredUpdateProof> {
+    update_proof(number % SIZES.len() as u64)
+}
+
 /// Upstream declares its variants in the chain's order, and bincode encodes one as its position.
 fn variant<T: serde::de::DeserializeOwned>(number: u64) -> Option<T> {
     bincode::deserialize(&u32::try_from(number).ok()?.to_le_bytes()).ok()

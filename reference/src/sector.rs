@@ -12,19 +12,18 @@ use filecoin_proofs::{
     SECTOR_SIZE_8_MIB, SealPreCommitOutput, SectorShapeBase as Tree, SectorUpdateConfig, Ticket,
 };
 use filecoin_proofs_api::seal::{SealCommitPhase1Output, VanillaSealProof};
-use filecoin_proofs_api::{
-    ApiFeature, PrivateReplicaInfo, RegisteredPoStProof, RegisteredSealProof,
-    RegisteredUpdateProof, SectorId,
-};
+use filecoin_proofs_api::{ApiFeature, RegisteredSealProof, RegisteredUpdateProof, SectorId};
 use rand::Rng;
 use tempfile::TempDir;
+
+use crate::post_task::Replica;
 
 pub struct Sector {
     pub id: SectorId,
     registered_proof: RegisteredSealProof,
     prover_id: ProverId,
     ticket: Ticket,
-    files: Files,
+    pub files: Files,
     commitments: SealPreCommitOutput,
 }
 
@@ -107,17 +106,13 @@ impl Sector {
         })
     }
 
-    pub fn replica_info(&self, proof: RegisteredPoStProof) -> PrivateReplicaInfo {
-        let Files { cache, replica, .. } = &self.files;
-        PrivateReplicaInfo::new(proof, self.comm_r(), cache.clone(), replica.clone())
-    }
-
-    /// Encodes new data into the replica. Returns the new commitments and each partition's proof.
+    /// Encodes new data into the replica. Returns the new commitments, each partition's proof, and
+    /// the new files.
     pub fn update(
         &self,
         proof: RegisteredUpdateProof,
         rng: &mut impl Rng,
-    ) -> Result<(EmptySectorUpdateEncoded, Vec<Vec<u8>>)> {
+    ) -> Result<(EmptySectorUpdateEncoded, Vec<Vec<u8>>, Files)> {
         let config = SectorUpdateConfig::from_porep_config(&proof.as_v1_config());
         let (old, new) = (&self.files, Files::stage(&proof.as_v1_config(), rng)?);
         let encoded = filecoin_proofs::encode_into::<Tree>(
@@ -140,12 +135,12 @@ impl Sector {
             &new.cache,
         )?;
         let partitions = partitions.iter().map(bincode::serialize);
-        Ok((encoded, partitions.collect::<Result<_, _>>()?))
+        Ok((encoded, partitions.collect::<Result<_, _>>()?, new))
     }
 }
 
 /// What upstream needs on disk to encode one replica.
-struct Files {
+pub struct Files {
     data: PathBuf,
     replica: PathBuf,
     cache: PathBuf,
@@ -154,6 +149,15 @@ struct Files {
 }
 
 impl Files {
+    pub fn copy_to(&self, place: &Replica) -> Result<()> {
+        fs::copy(&self.replica, &place.sealed_file)?;
+        for entry in fs::read_dir(&self.cache)? {
+            let entry = entry?;
+            fs::copy(entry.path(), place.cache_dir.join(entry.file_name()))?;
+        }
+        Ok(())
+    }
+
     /// Fills the sector with one piece of random data.
     fn stage(config: &PoRepConfig, rng: &mut impl Rng) -> Result<Self> {
         let directory = tempfile::tempdir()?;
