@@ -1,0 +1,110 @@
+#include "frontends/lotus/post_calls.h"
+
+namespace grotto::lotus {
+namespace {
+
+constexpr std::chrono::milliseconds kPollInterval(50);
+
+// Room for each challenge's path, in a string that grew by doubling, and for the ways to read it.
+uint64_t memory_for(const PostCall& call) {
+  const uint64_t path_size = (call.type.size.replica_tree().sibling_count() + 8) * sizeof(Bytes32);
+  return call.sectors.size() * (2 * call.sectors[0].challenge.leaves.size() * path_size + 4 * kKiB);
+}
+
+class Tally {
+ public:
+  explicit Tally(std::atomic<size_t>& count) : count_(count) { ++count_; }
+  Tally(const Tally&) = delete;
+  Tally& operator=(const Tally&) = delete;
+  ~Tally() { --count_; }
+
+ private:
+  std::atomic<size_t>& count_;
+};
+
+}  // namespace
+
+Reservation wait_for_room(Engine& engine, ProofKind kind, uint64_t bytes,
+                          const CheckCaller& check_caller) {
+  // The miner soon asks again for a PoSt that fails, but a failed Commit2 is dear.
+  const bool is_sealing = policy_of(kind).lane == Lane::sealing;
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(is_sealing ? 600 : 30);
+  for (;; std::this_thread::sleep_for(kPollInterval)) {
+    try {
+      return engine.reserve_request(kind, bytes);
+    } catch (const Error& error) {
+      if (error.cause() != Cause::overloaded || Clock::now() >= deadline) throw;
+    }
+    check_caller();
+  }
+}
+
+Message PostCalls::answer(ProofKind kind, std::string_view params,
+                          const CheckCaller& check_caller) {
+  JobTag tag{.label = "lotus", .kind = kind};
+  std::optional<PostCall> call;
+  std::variant<Ticket, Skipped> started;
+  try {
+    const Tally reading(reading_);
+    call = PostCall::read(kind, params);
+    tag.label =
+        fmt::format("lotus-{}-{}-{}", call->miner, kind_name(kind),
+                    kind == ProofKind::wpost ? call->partition : call->sectors[0].challenge.number);
+    started = start(*call, tag, check_caller);
+  } catch (const Error& error) {
+    state_.report_refusal(tag, error);
+    throw;
+  }
+
+  if (const auto* numbers = std::get_if<Skipped>(&started)) {
+    Message skipped = Message::array();
+    for (const uint64_t number : *numbers)
+      skipped.push_back({{"Miner", call->miner}, {"Number", number}});
+    return {{"PoStProofs", {{"PoStProof", 0}, {"ProofBytes", nullptr}}}, {"Skipped", skipped}};
+  }
+  const Message proof{{"PoStProof", call->type.number()},
+                      {"ProofBytes", to_base64(await(std::get<Ticket>(started), check_caller))}};
+  if (kind == ProofKind::winning) return Message::array({proof});
+  return {{"PoStProofs", proof}, {"Skipped", nullptr}};
+}
+
+std::variant<Ticket, PostCalls::Skipped> PostCalls::start(const PostCall& call, const JobTag& tag,
+                                                          const CheckCaller& check_caller) {
+  Submission submission{
+      .request = sectors::post_request(call.type, call.randomness, call.partition),
+      .priority = policy_of(tag.kind).default_priority,
+      .label = tag.label,
+      .memory = wait_for_room(state_.engine, tag.kind, memory_for(call), check_caller)};
+  auto results = sources_.vanilla_proofs(call, [&](uint64_t, uint64_t) { check_caller(); });
+
+  Skipped skipped;
+  std::string first_fault;
+  for (size_t i = 0; i < results.size(); ++i) {
+    submission.request.vanilla_proofs.push_back(std::move(results[i].value));
+    if (!results[i].fault) continue;
+    skipped.push_back(call.sectors[i].challenge.number);
+    const std::string fault = fmt::format("sector {}: {}", skipped.back(), *results[i].fault);
+    if (tag.kind == ProofKind::winning) throw bad_input("{}", fault);
+    state_.log.warn(fmt::format("{} skips {}", tag.label, fault));
+    if (first_fault.empty()) first_fault = fault;
+  }
+  if (skipped.empty()) return state_.engine.submit(std::move(submission));
+
+  state_.lotus.update([&](LotusStatus& status) { status.skipped_sectors += skipped.size(); });
+  state_.history.refused(tag, bad_input("it skips {} of {} sectors, the first being {}",
+                                        skipped.size(), results.size(), first_fault));
+  return skipped;
+}
+
+Bytes PostCalls::await(const Ticket& ticket, const CheckCaller& check_caller) {
+  try {
+    while (ticket.outcome.wait_for(kPollInterval) != std::future_status::ready) check_caller();
+  } catch (const Error&) {
+    state_.engine.cancel(ticket.id);
+  }
+  const Outcome& outcome = ticket.outcome.get();
+  if (outcome.status == Outcome::Status::completed) return outcome.proof;
+  throw outcome.error.value_or(Error(Cause::host, "it was cancelled"));
+}
+
+}  // namespace grotto::lotus
