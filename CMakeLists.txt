@@ -26,12 +26,23 @@ find_package(fmt REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(SQLite3 3.33 REQUIRED)
 find_package(TBB REQUIRED)
-pkg_check_modules(SERVER_LIBRARIES REQUIRED IMPORTED_TARGET
-  cpp-httplib prometheus-cpp-core tomlplusplus)
+pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8)  # Only its header is used.
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.85)
+pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+find_package(tomlplusplus REQUIRED)
+
+# Debian describes cpp-httplib only to pkg-config, and conda-forge only to CMake.
+pkg_check_modules(HTTPLIB QUIET IMPORTED_TARGET cpp-httplib)
+if(HTTPLIB_FOUND)
+  add_library(httplib::httplib ALIAS PkgConfig::HTTPLIB)
+else()
+  find_package(httplib REQUIRED)
+endif()
 
 add_subdirectory(src)
-include(cmake/Package.cmake)
+include(cmake/Install.cmake)
 
 if(GROTTO_TESTS)
   enable_testing()

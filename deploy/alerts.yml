@@ -10,6 +10,37 @@ groups:
           summary: "{{ $labels.instance }} is not answering"
           action: Curio cannot prove through it, PoSts included. Read its log, and start it again.
 
+      - alert: GrottoNotReady
+        expr: grotto_ready{job="grotto"} == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} is running, but is not ready to prove"
+          action: grotto status and the dashboard give the reason and the fix.
+
+      - alert: GrottoCircuitNotReady
+        expr: grotto_circuit_ready{job="grotto"} == 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} cannot prove {{ $labels.circuit }}"
+          action: grotto status and the dashboard give the reason and the fix.
+
+      - alert: GrottoDevelopmentKeys
+        expr: grotto_development_keys{job="grotto"} == 1
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} accepts keys whose proofs the chain rejects"
+          action: Leave out --dev-params and srs.dev_params, and restart it.
+
+      - alert: GrottoPoStLost
+        expr: |
+          increase(grotto_jobs_unproved_total{job="grotto", proof_kind=~".+_post", result!="failed"}[10m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "A {{ $labels.proof_kind }} ended as {{ $labels.result }} on {{ $labels.instance }}"
+          action: A WinningPoSt that is not proved is a lost block. The dashboard shows where it waited.
+
       - alert: GrottoPoStFailed
         expr: increase(cuzk_proofs_failed{job="grotto", proof_kind=~".+_post"}[10m]) > 0
         labels: { severity: critical }
@@ -89,7 +120,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} uses more memory than its budget"
-          action: The budget does not cover requests still arriving. Send fewer at once.
+          action: Lower memory.total_budget by the excess, which the GPU driver may be holding.
 
       - alert: GrottoCallersTurnedAway
         expr: increase(grotto_access_denied_total{job="grotto"}[10m]) > 0
@@ -97,3 +128,18 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is turning callers away for their {{ $labels.reason }}"
           action: If one of them is Curio, add the address in the log to daemon.allow.
+
+      - alert: GrottoLotusNotRegistered
+        expr: grotto_lotus_registered{job="grotto"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} is not registered with Lotus for {{ $labels.role }}"
+          action: grotto status gives the reason, and grotto doctor tests the connection.
+
+      - alert: GrottoLotusSkipsSectors
+        expr: increase(grotto_lotus_skipped_sectors_total{job="grotto"}[30m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} left sectors out of a WindowPoSt"
+          action: The log names each sector and its cause. Check the store with grotto sectors check.

@@ -74,7 +74,7 @@ install_go() {
   else
     # Debian 12's own is older, but can download a newer one as the module that Go publishes.
     install_packages golang-go
-    local module=golang.org/toolchain@v0.0.1-go1.25.5.linux-amd64
+    local module=golang.org/toolchain@v0.0.1-go1.25.7.linux-amd64
     (cd / && GOMODCACHE=$tools/go GOFLAGS=-modcacherw go mod download "$module")
     chmod -R +x "$tools/go/$module"/{bin,pkg/tool}
     link_tools "$tools/go/$module"/bin/*
@@ -131,15 +131,38 @@ install_browser() {
 install_build_tools() {
   install_packages g++ cmake ninja-build pkgconf libssl-dev libtbb-dev libfmt-dev libspdlog-dev \
     libsimdjson-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev libgrpc++-dev \
-    libprotobuf-dev protobuf-compiler protobuf-compiler-grpc prometheus-cpp-dev libcpp-httplib-dev
+    libprotobuf-dev protobuf-compiler protobuf-compiler-grpc prometheus-cpp-dev libcpp-httplib-dev \
+    libxxhash-dev libsqlite3-dev libcurl4-openssl-dev
   install_rust
   if nvidia-smi --list-gpus &>/dev/null; then install_cuda; fi
 }
 
 install_linters() {
-  install_packages clang-format-19 clang-tidy-19 shellcheck
+  # clang-tidy 22 skips the system headers, so it takes a third of the time of Ubuntu's 19.
+  local llvm=22
+  if is_ubuntu; then llvm=19; fi
+  install_packages clang-format-19 "clang-tidy-$llvm" shellcheck
+  link_tools "/usr/lib/llvm-$llvm/bin/clang-tidy"
   install_python_tool ruff 0.14.4
   install_python_tool mypy 1.18.2
   install_rust_linters
   install_go
+}
+
+# The same packages twice. Libraries such as OpenSSL have their prefix written into them, so the
+# copies to ship are told /usr/lib, where Debian and Ubuntu keep OpenSSL's certificates.
+install_package_environment() {
+  local list=scripts/package-environment.txt
+  cmp --quiet "$list" "$tools/package/installed.txt" && return
+  if ! command -v micromamba >/dev/null; then
+    echo "Making the packages needs micromamba on the PATH." >&2
+    return 1
+  fi
+  echo "Installing the packages' compilers and libraries under build/tools" >&2
+  local create=(micromamba create --yes --quiet --override-channels -c conda-forge --file "$list"
+    --root-prefix "$tools/package/cache")
+  rm -rf "$tools/package"/{build,ship}
+  "${create[@]}" --prefix "$tools/package/build"
+  "${create[@]}" --prefix "$tools/package/ship" --relocate-prefix /usr/lib
+  cp "$list" "$tools/package/installed.txt"
 }

@@ -12,7 +12,8 @@ shellcheck --external-sources dev .ci/run scripts/*.sh deploy/debian/prerm
 
 ruff format --quiet --no-cache --check
 ruff check --quiet --no-cache
-mypy --strict --ignore-missing-imports --no-error-summary --cache-dir build/mypy bench/measure
+mypy --strict --ignore-missing-imports --no-error-summary --cache-dir build/mypy \
+  bench/measure scripts/*.py
 
 unformatted=$(gofmt -l tests/daemon)
 [[ -z $unformatted ]] || { echo "Not formatted: $unformatted" >&2 && exit 1; }
@@ -32,6 +33,6 @@ sources '*.h' '*.cpp' '*.cuh' '*.cu' | xargs clang-format-19 --dry-run --Werror
 # clang cannot read this CUDA's headers, so the kernels are checked as the emulator builds them.
 grep -oP '"file": "\K[^"]+\.(cxx|cpp)' build/compile_commands.json |
   grep -vE '/(grotto_cuda|gpu_tests)\.dir/' |
-  xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy-19 --quiet --config-file=.clang-tidy -p build
+  xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy --quiet --config-file=.clang-tidy -p build
 
 echo "Formatting and lint are clean."

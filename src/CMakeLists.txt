@@ -27,25 +27,37 @@ else()
   grotto_layer(backend/cuda SOURCES backend/cuda/without_cuda.cpp USES grotto_plan)
 endif()
 
+grotto_layer(derivation USES grotto_cpu)
 grotto_layer(filecoin USES grotto_gadgets grotto_groth16)
+grotto_layer(fetch USES grotto_filecoin PkgConfig::CURL OpenSSL::SSL)
+grotto_layer(sectors USES grotto_filecoin)
 grotto_layer(engine USES grotto_filecoin grotto_cpu grotto_cuda)
 
 grotto_layer(api USES grotto_filecoin PkgConfig::GRPC)
 grotto_add_protos(grotto_api api/health.proto api/proving.proto api/timeline.proto)
 
-grotto_layer(server USES grotto_engine grotto_api spdlog::spdlog PkgConfig::SERVER_LIBRARIES)
-target_link_libraries(grotto_server PRIVATE grpc++_reflection)
-set_target_properties(grotto_server PROPERTIES UNITY_BUILD_BATCH_SIZE 0)  # Its headers are the slowest.
-grotto_embed_web_files(grotto_server)
+grotto_layer(service USES grotto_engine grotto_sectors grotto_api spdlog::spdlog
+  httplib::httplib PkgConfig::PROMETHEUS tomlplusplus::tomlplusplus)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+# No front end may use another.
+grotto_layer(frontends/grpc USES grotto_service OpenSSL::SSL)
+target_link_libraries(grotto_grpc PRIVATE grpc++_reflection)
+grotto_layer(frontends/http USES grotto_service)
+grotto_embed_web_files(grotto_http)
+grotto_layer(frontends/damocles USES grotto_service)
+grotto_layer(frontends/lotus USES grotto_service SQLite::SQLite3 OpenSSL::SSL)
+
+grotto_layer(daemon USES grotto_grpc grotto_http grotto_lotus)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX main.cpp)
-grotto_layer(cli SOURCES ${cli_sources} USES grotto_server)
+grotto_layer(cli SOURCES ${cli_sources} USES grotto_daemon grotto_damocles grotto_derivation
+  grotto_fetch)
 add_executable(grotto cli/main.cpp)
 target_link_libraries(grotto PRIVATE grotto_cli)
-target_compile_definitions(grotto PRIVATE GROTTO_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(grotto_cli PUBLIC GROTTO_VERSION="${PROJECT_VERSION}")
 
 # These layers spend their time waiting, so they are compiled for a quick build.
-foreach(layer api server cli)
+foreach(layer fetch api service grpc http damocles lotus daemon cli)
   target_compile_options(grotto_${layer} PRIVATE -Og)
 endforeach()

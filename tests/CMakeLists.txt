@@ -3,9 +3,10 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/toy_circuit.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC grotto_filecoin grotto_cpu GTest::gmock_main)
+target_link_libraries(test_support PUBLIC grotto_filecoin grotto_derivation GTest::gmock_main)
+target_compile_definitions(test_support PUBLIC GROTTO_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
-add_library(pretend_machine STATIC engine/pretend_machine.cpp)
+add_library(pretend_machine STATIC engine/pretend_machine.cpp engine/pretend_device.cpp)
 target_link_libraries(pretend_machine PUBLIC test_support grotto_engine)
 target_compile_options(pretend_machine PRIVATE -O0)
 
@@ -18,14 +19,19 @@ function(grotto_tests name)
 endfunction()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
-list(FILTER unit_sources EXCLUDE REGEX "/cuda_|/engine_[a-z_]*test")
+list(FILTER unit_sources EXCLUDE REGEX "/cuda_|/engine_[a-z_]*test|/simulation_test")
 grotto_tests(unit_tests SOURCES ${unit_sources} USES grotto_cli pretend_machine)
 
 # Apart, so that ThreadSanitizer's build of them stays small.
-grotto_tests(engine_tests SOURCES engine/engine_test.cpp engine/engine_faults_test.cpp engine/rig.cpp
+grotto_tests(engine_tests SOURCES engine/engine_test.cpp engine/engine_faults_test.cpp
+  engine/engine_keys_test.cpp engine/engine_derived_test.cpp
+  engine/rig.cpp USES pretend_machine)
+
+grotto_tests(simulation_tests SOURCES engine/simulation_test.cpp engine/simulation.cpp
   USES pretend_machine)
 
-set(gpu_test_sources backend/cuda_test.cpp backend/cuda_key_test.cpp)
+set(gpu_test_sources backend/cuda_test.cpp backend/cuda_key_test.cpp
+  backend/cuda_derivation_test.cpp)
 if(GROTTO_NVCC)
   grotto_tests(gpu_tests SOURCES ${gpu_test_sources} backend/cuda_faults_test.cpp
     backend/field_probe.cu backend/saboteur.cu USES grotto_engine)
@@ -40,7 +46,8 @@ add_library(emulated_cuda STATIC ${CMAKE_CURRENT_BINARY_DIR}/emulated_cuda.cpp)
 target_include_directories(emulated_cuda PUBLIC backend/emulator ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(emulated_cuda PUBLIC grotto_plan)
 target_compile_options(emulated_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
-grotto_tests(emulated_gpu_tests SOURCES ${gpu_test_sources} USES emulated_cuda)
+grotto_tests(emulated_gpu_tests SOURCES ${gpu_test_sources}
+  ${PROJECT_SOURCE_DIR}/src/engine/known_answer.cpp USES emulated_cuda)
 
 # Only tests/fuzz and gpu_tests build these. They are named here so that clang-tidy can read them.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
@@ -49,3 +56,6 @@ target_link_libraries(linted_only PRIVATE test_support emulated_cuda)
 
 add_executable(write_witness support/write_witness.cpp)
 target_link_libraries(write_witness PRIVATE grotto_api)
+
+add_executable(compare_key_forms support/compare_key_forms.cpp)
+target_link_libraries(compare_key_forms PRIVATE grotto_api grotto_engine)

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "backend/cuda/msm/msm.h"
+#include "backend/cuda/rows.h"
 #include "base/parallel.h"
 #include "harness.h"
 
@@ -32,55 +33,65 @@ Fr logarithm_of_sum(size_t count, const auto& scalar_at) {
   return std::reduce(parts.begin(), parts.end());
 }
 
-// Times an MSM from empty buckets to the sums' arrival on the host.
+// Times a batch of MSMs from empty buckets to the sums' arrival on the host. The last member's sum
+// must have this logarithm.
 template <class Group>
 void time_msm(benchmark::State& state, const MsmChunk<Group>& chunk, const Fr& logarithm) {
-  const size_t terms = chunk.terms.scalars.size;
-  const MsmShape shape{sizeof(typename Group::Field), terms, terms, 64 * chunk.bit_terms.bits.size};
-  const Msm<Group> msm(MsmPlan::choose(tuning_of_device(0), shape, 20 * kGiB).value());
-  const OnDevice memory(
-      [&](Arena& arena) { return std::pair{msm.take_buckets(arena), msm.take_scratch(arena)}; });
-  const PinnedArray<FoldedBuckets<Group>> sums(1);
-  const Lanes lanes(Urgency::normal);
-  time_on_device(state, lanes.main(), [&] {
-    const auto& [buckets, scratch] = memory.parts;
-    lanes.main().fill(buckets.bytes(), 0);
-    msm.add(lanes, chunk, buckets, scratch);
-    msm.fold(lanes.main(), buckets, sums[0]);
+  const size_t terms = chunk.terms.empty() ? 0 : chunk.terms[0].count();
+  const size_t members = std::max(chunk.terms.size(), chunk.bit_terms.bits.size());
+  const MsmShape shape{sizeof(typename Group::Field),
+                       terms,
+                       terms,
+                       64 * chunk.bit_terms.with_bases.words.size,
+                       0,
+                       members};
+  const MsmRecipe recipe = MsmRecipe::choose(tuning_of_device(0), shape, 20 * kGiB).value();
+  const OnDevice memory([&](Arena& arena) { return recipe.take_memory(arena); });
+  const Msm<Group> msm(recipe, memory.parts, members);
+  const PinnedArray<FoldedBuckets<Group>> sums(members);
+  const StreamPair streams(Urgency::normal);
+  time_on_device(state, streams.main(), [&] {
+    msm.clear(streams.main());
+    msm.add(streams, chunk);
+    msm.fold(streams.main(), [&](size_t member) -> auto& { return sums[member]; });
   });
-  expect(state, msm.combine(sums[0]) == logarithm * Point<Group>::generator());
+  expect(state, msm.combine(recipe, sums[members - 1]) == logarithm * Point<Group>::generator());
 }
 
 template <class Group>
 void msm(benchmark::State& state) {
   const size_t count = size_t{1} << state.range(0);
   const OnDevice chunk([&](Arena& arena) {
-    return MsmChunk<Group>{arena.take<Affine<Group>>(count), {arena.take<Fr>(count)}};
+    return MsmChunk<Group>{arena.take<Affine<Group>>(count), {{arena.take<Fr>(count)}}};
   });
   const auto scalars = random_integers(count);
   Transfer transfer(32 * kMiB, Urgency::normal);
-  transfer.upload(scalars, chunk.parts.terms.scalars);
+  transfer.upload(scalars, chunk.parts.terms[0].scalars);
   upload_bases(transfer, chunk.parts.bases);
   time_msm(state, chunk.parts, logarithm_of_sum(count, [&](size_t i) { return Fr(scalars[i]); }));
 }
 
-// A random half of the bits are set.
-template <class Group>
-void masked_sum(benchmark::State& state) {
+// A random half of each member's bits are set.
+template <class Group, size_t kMembers>
+void masked_sums(benchmark::State& state) {
   const size_t count = size_t{1} << state.range(0);
   const OnDevice chunk([&](Arena& arena) {
-    return MsmChunk<Group>{arena.take<Affine<Group>>(count),
-                           {},
-                           {arena.take<uint64_t>(count / 64), DeviceIndexSet::take(arena, count)}};
+    MsmChunk<Group> parts{
+        arena.take<Affine<Group>>(count), {}, {{}, DeviceIndexSet::take(arena, count)}};
+    while (parts.bit_terms.bits.size() < kMembers)
+      parts.bit_terms.bits.push_back(arena.take<uint64_t>(count / 64));
+    return parts;
   });
+  Transfer transfer(32 * kMiB, Urgency::normal);
+  std::vector<uint64_t> bits(count / 64);
+  std::mt19937_64 random(count);
+  for (const DeviceSpan<uint64_t>& of_member : chunk.parts.bit_terms.bits) {
+    std::ranges::generate(bits, std::ref(random));
+    transfer.upload(bits, of_member);
+  }
   Bitmap all(count);
   all.set_range(0, count);
-  std::vector<uint64_t> bits(count / 64);
-  std::ranges::generate(bits, std::mt19937_64(count));
-
-  Transfer transfer(32 * kMiB, Urgency::normal);
-  transfer.upload(bits, chunk.parts.bit_terms.bits);
-  chunk.parts.bit_terms.with_bases.upload(transfer, IndexSet(all));
+  upload(transfer, IndexSet(all), chunk.parts.bit_terms.with_bases);
   upload_bases(transfer, chunk.parts.bases);
   time_msm(state, chunk.parts,
            logarithm_of_sum(count, [&](size_t i) { return Fr(bits[i / 64] >> i % 64 & 1); }));
@@ -91,8 +102,9 @@ void masked_sum(benchmark::State& state) {
 void add_msm_benchmarks() {
   add_benchmark("msm_g1", msm<G1>)->DenseRange(20, 27);
   add_benchmark("msm_g2", msm<G2>)->Arg(20)->Arg(24)->Arg(27);
-  add_benchmark("masked_sum_g1", masked_sum<G1>)->Arg(27);
-  add_benchmark("masked_sum_g2", masked_sum<G2>)->Arg(25);
+  add_benchmark("masked_sum_g1", masked_sums<G1, 1>)->Arg(27);
+  add_benchmark("ten_masked_sums_g1", masked_sums<G1, 10>)->Arg(27);
+  add_benchmark("masked_sum_g2", masked_sums<G2, 1>)->Arg(25);
 }
 
 }  // namespace grotto::cuda

@@ -12,22 +12,22 @@ constexpr size_t kCheckedValues = 1 << 16;
 void ntt_pair(benchmark::State& state) {
   const Domain domain = Domain::covering(size_t{1} << state.range(0));
   const OnDevice memory([&](Arena& arena) {
-    return std::pair{std::array{Ntt(arena, tuning_of_device(0).tile, domain, Domain::coset_shift(),
-                                    Ntt::Direction::evaluate),
-                                Ntt(arena, tuning_of_device(0).tile, domain, Domain::coset_shift(),
-                                    Ntt::Direction::interpolate)},
+    return std::pair{std::array{Ntt::take(arena, tuning_of_device(0).tile, domain,
+                                          Domain::coset_shift(), Ntt::Direction::to_values),
+                                Ntt::take(arena, tuning_of_device(0).tile, domain,
+                                          Domain::coset_shift(), Ntt::Direction::to_coefficients)},
                      arena.take<Fr>(domain.size())};
   });
   const auto& transforms = memory.parts.first;
   const DeviceSpan<Fr> data = memory.parts.second;
   Transfer transfer(32 * kMiB, Urgency::normal);
-  for (const Ntt& ntt : transforms) ntt.upload(transfer);
+  for (const Ntt& ntt : transforms) upload(transfer, ntt);
   const auto input = random_integers(domain.size());
   transfer.upload(input, data);
 
   Fr factor = Fr::one();
   time_on_device(state, transfer.stream(), [&] {
-    for (const Ntt& ntt : transforms) ntt.run(transfer.stream(), data);
+    for (const Ntt& ntt : transforms) transform(transfer.stream(), ntt, data);
     factor *= Fr(domain.size());
   });
   const auto expected = [&](const Fr::Limbs& limbs) { return std::bit_cast<Fr>(limbs) * factor; };
@@ -48,10 +48,10 @@ void rows(benchmark::State& state) {
                       cut_rows(circuit, SIZE_MAX).front(),
                       RowVectors{arena.take<Fr>(size), arena.take<Fr>(size)}};
   });
-  const auto& [matrices, values, window, vectors] = memory.parts;
+  const auto& [matrices, values, band, vectors] = memory.parts;
   Transfer transfer(32 * kMiB, Urgency::normal);
-  matrices.upload(transfer, circuit);
-  values.send(transfer, transfer.stream(), witness);
+  upload(transfer, circuit, matrices);
+  send(transfer, transfer.stream(), witness, values);
 
   time_on_device(state, transfer.stream(), [&] {
     std::apply([&](const auto&... parts) { evaluate_rows(transfer.stream(), parts...); },

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <variant>
 
 #include "filecoin/request.h"
 
@@ -13,9 +14,14 @@ inline constexpr uint64_t kMaxInputFileSize = 512 * kMiB;
 // Reads a SubmitProofRequest in protobuf's JSON form. Any other JSON is taken for a C1 output.
 Request read_request_file(const std::filesystem::path& path);
 
+// Empty unless the text is a JSON object with a proof kind.
+std::optional<Request> try_parse_request(std::string_view text);
+
 void write_request_file(const std::filesystem::path& path, Request request);
 
-// cuzk-bench's form: a JSON array of base64 strings, or else one vanilla proof as it is.
-std::vector<std::string> read_vanilla_proofs_file(const std::filesystem::path& path);
+// cuzk-bench's forms give only the proofs: a JSON array of base64 strings, or one proof in bincode.
+using VanillaFile = std::variant<std::vector<std::string>, Request>;
+
+VanillaFile read_vanilla_file(const std::filesystem::path& path);
 
 }  // namespace grotto

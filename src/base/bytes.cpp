@@ -9,6 +9,12 @@
 
 namespace grotto {
 
+std::string to_lower(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return lower;
+}
+
 std::string to_hex(ByteView bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 Bytes from_hex(std::string_view hex) {

@@ -58,6 +58,8 @@ T load_big_endian(ByteView bytes) {
 
 inline void append(Bytes& to, ByteView bytes) { to.insert(to.end(), bytes.begin(), bytes.end()); }
 
+std::string to_lower(std::string_view text);
+
 std::string to_hex(ByteView bytes);
 Bytes from_hex(std::string_view hex);
 

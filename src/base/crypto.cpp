@@ -10,7 +10,7 @@ namespace grotto {
 namespace {
 
 void check(bool succeeded, std::string_view what) {
-  if (!succeeded) throw Error(Cause::system, "OpenSSL cannot provide {}", what);
+  if (!succeeded) throw Error(Cause::host, "OpenSSL cannot provide {}", what);
 }
 
 const EVP_MD* fetch_digest(const char* name) {

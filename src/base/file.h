@@ -22,18 +22,35 @@ class Descriptor {
   int number_;
 };
 
+// Tells one file, and one state of its contents, from another.
+struct FileStamp {
+  uint64_t device;
+  uint64_t inode;
+  uint64_t size;
+  int64_t modified_nanoseconds;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 // Read with pread and never mapped, so a file that shrinks gives an error instead of SIGBUS.
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
 
-  uint64_t size() const { return size_; }
+  uint64_t size() const { return stamp_.size; }
+
+  // Whether `path` now names anything but this file as it was when it was opened.
+  bool differs_from(const std::filesystem::path& path) const;
+
   void read(uint64_t offset, std::span<uint8_t> into) const;
   Bytes read(uint64_t offset, size_t count) const;
 
+  // Asks the kernel to start reading a range, and does not wait for it.
+  void prefetch(uint64_t offset, size_t count) const;
+
  private:
   Descriptor descriptor_;
-  uint64_t size_;
+  FileStamp stamp_;
 };
 
 // A file that appears under its name only when complete. Until then it has no name at all where

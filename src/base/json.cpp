@@ -1,19 +1,23 @@
 #include "base/json.h"
 
-#include "base/error.h"
 #include "base/file.h"
+#include "base/json_scan.h"
 
 namespace grotto {
 namespace {
 
 constexpr std::string_view kInteger = "a non-negative integer";
 
-// Apart, so that reading a value stays small enough to inline.
+// Throwing has its own function so that Json::as stays small enough to inline.
 [[noreturn]] void throw_wrong_type(std::string_view key, std::string_view type_name) {
   throw bad_input("{} is not {}", key, type_name);
 }
 
 }  // namespace
+
+Error malformed_json(std::string_view reason) {
+  return bad_input("truncated or malformed JSON: {}", reason);
+}
 
 template <class T>
 inline T Json::as(std::string_view type_name) const {
@@ -52,6 +56,8 @@ std::vector<Json> Json::items(size_t count) const {
 
 uint64_t Json::integer() const { return as<uint64_t>(kInteger); }
 
+bool Json::boolean() const { return as<bool>("true or false"); }
+
 std::string_view Json::text() const { return as<std::string_view>("a string"); }
 
 uint8_t Json::byte() const {
@@ -74,13 +80,21 @@ Bytes Json::bytes() const {
   return bytes;
 }
 
+void JsonDocument::check_length(size_t length, std::string_view name) {
+  if (length > kLongest) {
+    throw bad_input("{} has more than {} KiB of JSON in a place where no real input does", name,
+                    kLongest / kKiB);
+  }
+}
+
 JsonDocument::JsonDocument(std::string_view text, std::string_view name) : name_(name) {
   text = without_bom(text);
+  if (text.size() > kLongest)
+    check_length(text.size() - std::ranges::count_if(text, [](char c) { return is_json_space(c); }),
+                 name);
   const auto outcome = parser_.parse(text.data(), text.size()).error();
   if (outcome == simdjson::MEMALLOC) throw std::bad_alloc();
-  if (outcome != simdjson::SUCCESS) {
-    throw bad_input("truncated or malformed JSON: {}", simdjson::error_message(outcome));
-  }
+  if (outcome != simdjson::SUCCESS) throw malformed_json(simdjson::error_message(outcome));
 }
 
 }  // namespace grotto

@@ -22,7 +22,7 @@ Pages::Pages(size_t size, int flags, int descriptor) {
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, descriptor, 0);
   if (start == MAP_FAILED) {
     const std::string reason = std::system_category().message(errno);
-    throw Error(Cause::system, "cannot map {}: {}", format_size(size), reason);
+    throw Error(Cause::host, "cannot map {}: {}", format_size(size), reason);
   }
   start_ = {static_cast<uint8_t*>(start), Unmap{size}};
 }

@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -28,6 +29,16 @@ void parallel_copy(std::span<const uint8_t> from, uint8_t* to) {
   });
 }
 
-size_t thread_count() { return tbb::this_task_arena::max_concurrency(); }
+size_t thread_count() {
+  return std::min<size_t>(
+      tbb::this_task_arena::max_concurrency(),
+      tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
+}
+
+ThreadLimit::ThreadLimit(size_t threads) {
+  if (threads >= thread_count()) return;
+  control_ =
+      std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism, threads);
+}
 
 }  // namespace grotto

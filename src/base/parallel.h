@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -38,5 +39,14 @@ auto parallel_map(size_t count, const Make& make) {
 void parallel_copy(std::span<const uint8_t> from, uint8_t* to);
 
 size_t thread_count();
+
+// While it lives, the process's parallel loops use no more threads than this.
+class ThreadLimit {
+ public:
+  explicit ThreadLimit(size_t threads);
+
+ private:
+  std::shared_ptr<void> control_;
+};
 
 }  // namespace grotto

@@ -21,9 +21,10 @@ struct DescribeCircuit {
 
   void run() const {
     const Clock::time_point start = Clock::now();
-    const Circuit circuit = compile_circuit(CircuitId::parse(id));
+    const CircuitId circuit_id = CircuitId::parse(id);
+    const Circuit circuit = compile_circuit(circuit_id);
     const uint64_t compile_ms = to_milliseconds(Clock::now() - start);
-    Report report{{"circuit", id},
+    Report report{{"circuit", circuit_id.name()},
                   {"constraints", circuit.constraint_count()},
                   {"inputs", circuit.input_count},
                   {"aux", circuit.aux_count},

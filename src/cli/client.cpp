@@ -7,7 +7,7 @@
 #include "api/timeline.grpc.pb.h"
 #include "base/error.h"
 #include "cli/commands.h"
-#include "server/credentials.h"
+#include "service/credentials.h"
 
 namespace grotto::cli {
 namespace {
@@ -43,7 +43,9 @@ std::shared_ptr<grpc::ChannelCredentials> credentials_of(const Client& client) {
 
 Cause cause_of(grpc::StatusCode code) {
   if (code == grpc::INVALID_ARGUMENT || code == grpc::NOT_FOUND) return Cause::bad_input;
-  return code == grpc::RESOURCE_EXHAUSTED ? Cause::overloaded : Cause::system;
+  if (code == grpc::UNIMPLEMENTED) return Cause::unsupported;
+  if (code == grpc::FAILED_PRECONDITION) return Cause::bad_key;
+  return code == grpc::RESOURCE_EXHAUSTED ? Cause::overloaded : Cause::host;
 }
 
 template <class Stub, class Request, class Response>
@@ -65,6 +67,25 @@ Response call(const Client& client,
   if (!status.ok())
     throw Error(cause_of(status.error_code()), "{}: {}", client.address, status.error_message());
   return response;
+}
+
+template <class Method>
+auto call_if_known(const Client& client, Method method) -> decltype(call(client, method)) {
+  try {
+    return call(client, method);
+  } catch (const Error& error) {
+    if (error.cause() == Cause::unsupported) return {};
+    throw;
+  }
+}
+
+// A daemon's own error begins with what the caller should do about it, and gRPC's does not.
+std::string advice_on(const Client& client, const Error& error) {
+  const std::string message = error.what();
+  const std::string from = client.address + ": ";
+  const std::string advice = describe_failure(Error(error.cause(), ""));
+  if (!message.starts_with(from + advice)) return advice + message;
+  return advice + from + message.substr(from.size() + advice.size());
 }
 
 }  // namespace
@@ -90,7 +111,7 @@ api::AwaitProofResponse Client::prove(const api::ProveRequest& request) const {
     api::AwaitProofResponse failure;
     failure.set_job_id(request.submit().request_id());
     failure.set_status(api::AwaitProofResponse::FAILED);
-    failure.set_error_message(error.what());
+    failure.set_error_message(advice_on(*this, error));
     return failure;
   }
 }
@@ -128,5 +149,13 @@ void Client::evict(const std::string& circuit_id) const {
 }
 
 v1::Timeline Client::timeline() const { return call(*this, &v1::Introspection::Stub::GetTimeline); }
+
+v1::LotusStatus Client::lotus_status() const {
+  return call_if_known(*this, &v1::Introspection::Stub::GetLotusStatus);
+}
+
+v1::ReadinessReport Client::readiness() const {
+  return call_if_known(*this, &v1::Introspection::Stub::GetReadiness);
+}
 
 }  // namespace grotto::cli

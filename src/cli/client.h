@@ -37,6 +37,10 @@ class Client {
   cuzk::v1::PreloadSrsResponse preload(const std::string& circuit_id) const;
   void evict(const std::string& circuit_id) const;
   v1::Timeline timeline() const;
+
+  // These two are empty from cuzk, and from a Grotto that lacks the call.
+  v1::LotusStatus lotus_status() const;
+  v1::ReadinessReport readiness() const;
 };
 
 }  // namespace grotto::cli

@@ -4,8 +4,28 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/standard_stream.h"
 
 namespace grotto::cli {
+namespace {
+
+// A full disk or a closed pipe shows only when the buffer is written out.
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Error(Cause::host, "cannot write to standard output");
+}
+
+int parse_and_run(CLI::App& app, std::vector<std::string> arguments) {
+  try {
+    std::ranges::reverse(arguments);  // As CLI11 wants them.
+    app.parse(std::move(arguments));
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+}
+
+}  // namespace
 
 void parse_into(std::string& value, const std::string& text) { value = text; }
 
@@ -25,8 +45,9 @@ void exit_after(const std::function<void()>& last_step) {
   int status = 0;
   try {
     last_step();
+    flush_output();
   } catch (const std::exception& error) {
-    fmt::print(stderr, "grotto: {}\n", error.what());
+    write_last_words(fmt::format("grotto: {}\n", error.what()));
     status = 1;
   }
   std::fflush(stdout);
@@ -38,13 +59,11 @@ int Command::main(const std::string& name, const std::string& help,
   CLI::App app(help, name);
   try {
     declare(Command(&app));
-    std::ranges::reverse(arguments);  // As CLI11 wants them.
-    app.parse(std::move(arguments));
-    return 0;
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    const int status = parse_and_run(app, std::move(arguments));
+    flush_output();
+    return status;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "{}: {}\n", name, error.what());
+    write_last_words(fmt::format("{}: {}\n", name, error.what()));
     return 1;
   }
 }

@@ -13,6 +13,7 @@ void add_sample(Command parent);
 void add_prove(Command parent);
 void add_verify(Command parent);
 void add_processor(Command parent);
+void add_sectors(Command parent);
 
 // Makes `command` itself run the daemon.
 void declare_serve(Command command, bool as_cuzk);
@@ -26,6 +27,7 @@ SharedClient add_client(Command command);
 void declare_status(Command command, const SharedClient& client);
 void add_timeline(Command parent);
 void add_soak(Command bench, const SharedClient& client);
+void add_gen_vanilla(Command bench);
 void add_bench_commands(Command bench);
 
 }  // namespace grotto::cli

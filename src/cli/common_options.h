@@ -12,8 +12,13 @@ inline constexpr const char* kIdHelp =
     "porep, snap, wpost or winning, a hyphen, and 2k, 8m, 512m, 32g or 64g";
 inline constexpr const char* kJsonHelp = "Print the figures as JSON";
 
+inline constexpr const char* kFixForNoKeys =
+    "run `grotto params fetch 32g` with your sector size, or name the right folder with "
+    "--params-dir or srs.param_cache";
+
 struct KeyOptions {
   std::optional<std::string> params_dir;
+  std::optional<std::string> derived_dir;
   bool dev_params = false;
 
   void declare(Command command);
@@ -26,6 +31,13 @@ struct Size {
 };
 
 void parse_into(Size& size, const std::string& text);
+
+// A miner's number, or its ID address such as "f01000".
+struct MinerId {
+  uint64_t number = 0;
+};
+
+void parse_into(MinerId& miner, const std::string& text);
 
 struct DeviceOptions {
   bool cpu = false;
@@ -50,7 +62,7 @@ struct VramOption {
 
 struct InputOptions {
   std::string path;
-  std::optional<uint64_t> miner_id;
+  std::optional<MinerId> miner_id;
   std::optional<uint64_t> sector_number;
 
   void declare(Command command);

@@ -1,5 +1,7 @@
 #include <filesystem>
 
+#include "base/machine_limits.h"
+#include "base/parallel.h"
 #include "cli/commands.h"
 
 namespace grotto::cli {
@@ -13,6 +15,7 @@ void declare_grotto(Command grotto) {
   add_sample(grotto);
   add_prove(grotto);
   add_verify(grotto);
+  add_sectors(grotto);
   add_processor(grotto);
   declare_serve(grotto.group("serve", "Run the daemon"), /*as_cuzk=*/false);
   const Command status = grotto.group("status", "Show what a daemon is doing");
@@ -27,6 +30,8 @@ void declare_grotto(Command grotto) {
 // Under one of cuzk's names, the binary is that program.
 int main(int argc, char** argv) {
   using namespace grotto::cli;
+  // Threads beyond a CPU quota use it up early in each period, and then all of them stand still.
+  const grotto::ThreadLimit thread_limit(grotto::cores_in_quota());
   const std::string name = std::filesystem::path(argv[0]).filename();
   return Command::main(name, "Groth16 prover for Filecoin", {argv + 1, argv + argc},
                        [&](Command program) {

@@ -1,20 +1,25 @@
 #include "backend/plan/memory_plan.h"
-#include "base/machine_memory.h"
+#include "base/machine_limits.h"
 #include "cli/commands.h"
 #include "cli/common_options.h"
+#include "cli/derivation_offer.h"
 #include "cli/report.h"
-#include "engine/budget.h"
+#include "engine/host_ledger.h"
+#include "engine/key_pools.h"
 #include "filecoin/proof_kinds.h"
+#include "filecoin/reference_witness.h"
 
 namespace grotto::cli {
 namespace {
 
-Report describe_section(const cuda::SectionPlan& plan) {
-  const uint64_t size = point_size(plan.section);
-  return {{"section", section_name(plan.section)},
-          {"resident_bytes", plan.resident.count * size},
-          {"copied_bytes", plan.copied.count * size},
-          {"file_bytes", (plan.base_count() - plan.copied.end()) * size},
+// The host's copy takes what streams, section by section, as far as `copy_bytes_left` goes.
+Report describe_section(const cuda::SectionPlan& plan, uint64_t& copy_bytes_left) {
+  const uint64_t copied = std::min(plan.streamed_bytes(), copy_bytes_left);
+  copy_bytes_left -= copied;
+  return {{"section", plan.name()},
+          {"resident_bytes", plan.resident_bytes()},
+          {"copied_bytes", copied},
+          {"file_bytes", plan.streamed_bytes() - copied},
           {"chunks", plan.chunks.size()},
           {"windows", plan.msm.windows.count},
           {"window_bits", plan.msm.windows.width(0)}};
@@ -41,7 +46,7 @@ void print_plan(const Report& report) {
              size(report, "bus_bytes_per_partition"), size(report, "bus_bytes_per_batch"),
              report.at("batch_partitions").dump());
   if (report.at("row_windows") > 1)
-    fmt::print("The witness streams in {} windows.\n", report.at("row_windows").dump());
+    fmt::print("The witness streams in {} bands of rows.\n", report.at("row_windows").dump());
 }
 
 struct ShowPlan {
@@ -51,6 +56,7 @@ struct ShowPlan {
   uint64_t architecture = cuda::Card().architecture;
   uint64_t multiprocessors = cuda::Card().multiprocessors;
   uint64_t batch_jobs = 1;
+  bool derived = false;
   bool json = false;
 
   void declare(Command command) {
@@ -61,6 +67,7 @@ struct ShowPlan {
     command.option("--multiprocessors", multiprocessors,
                    "How many the card has [82, as an RTX 3090]");
     command.option("--max-batch-size", batch_jobs, "Jobs that may share a batch [1]");
+    command.flag("--derived", derived, "PoRep and SnapDeals: plan for the derived key");
     command.flag("--json", json, kJsonHelp);
   }
 
@@ -70,6 +77,8 @@ struct ShowPlan {
     check_range("--multiprocessors", multiprocessors, 1, 1024);
     check_range("--max-batch-size", batch_jobs, 1, 1024);
     const CircuitId circuit_id = CircuitId::parse(id);
+    if (derived) require_derived_key(circuit_id);
+    const KeyForm form = derived ? KeyForm::derived : KeyForm::plain;
     const auto tuning = cuda::Tuning::of(
         {static_cast<unsigned>(architecture), static_cast<unsigned>(multiprocessors)});
     const EngineSettings settings{.host_budget = memory ? memory->bytes : memory_limit(),
@@ -80,13 +89,18 @@ struct ShowPlan {
             .front();
 
     const Circuit circuit = compile_circuit(circuit_id);
-    const auto plan =
-        cuda::MemoryPlan::choose(circuit, tuning, pools.room_for(circuit_id.kind, settings));
+    const auto plan = cuda::MemoryPlan::choose(KeyShape::of(circuit, form), tuning,
+                                               pools.room_for(circuit_id.kind, settings));
     if (!fits(plan.footprint, pools.capacity_for(circuit_id.kind)))
       throw pools.explain_misfit(circuit_id, plan.footprint);
-    const uint64_t working = HostBudget::divide(settings.host_budget - plan.footprint.copy_bytes,
-                                                /*keys_live_on_host=*/false)
-                                 .working_for(circuit_id.kind);
+    const KindPolicy& policy = policy_of(circuit_id.kind);
+    uint64_t copy_bytes = policy.copying == Copying::never
+                              ? 0
+                              : std::min(plan.footprint.streamed_bytes,
+                                         HostLedger::most_for_copies(settings.host_budget));
+    const uint64_t working =
+        HostLedger::Shares::of(settings.host_budget - copy_bytes, /*keys_live_on_host=*/false)
+            .working[policy.lane];
     if (const uint64_t need = circuit.size_in_bytes() + Witness::size_in_bytes(circuit);
         need > working) {
       throw Error(
@@ -96,19 +110,33 @@ struct ShowPlan {
     }
 
     Report report{
-        {"circuit", id},
+        {"circuit", circuit_id.name()},
+        {"key_form", form_name(form)},
         {"sections", Report::array()},
         {"key_bytes", plan.footprint.device_bytes},
         {"workspace_bytes", plan.footprint.workspace_bytes},
         {"context_bytes", tuning.context_bytes},
-        {"pinned_bytes", plan.footprint.copy_bytes + plan.footprint.host_bytes},
+        {"pinned_bytes", copy_bytes + plan.footprint.host_bytes},
         {"bus_bytes_per_partition", plan.sections[0].streamed_bytes()},
-        {"bus_bytes_per_batch", plan.streamed_bytes() - plan.sections[0].streamed_bytes()},
+        {"bus_bytes_per_batch", plan.footprint.streamed_bytes - plan.sections[0].streamed_bytes()},
         {"batch_partitions", plan.batch},
-        {"row_windows", plan.row_windows.size()}};
+        {"row_windows", plan.row_bands.size()}};
     for (const cuda::SectionPlan& section : plan.sections)
-      report["sections"].push_back(describe_section(section));
-    json ? print_json(report) : print_plan(report);
+      report["sections"].push_back(describe_section(section, copy_bytes));
+    show(report, circuit_id, circuit);
+  }
+
+  void show(Report& report, const CircuitId& circuit_id, const Circuit& circuit) const {
+    if (!json) print_plan(report);
+    if (has_derived_key(circuit_id.kind) && !derived) {
+      const auto offer = DerivationOffer::of(circuit_id, circuit);
+      report["deriving"] = {{"percent_saved", offer.percent_saved},
+                            {"file_bytes", offer.file_bytes},
+                            {"peak_disk_bytes", offer.peak_disk_bytes}};
+      if (!json)
+        fmt::print("\nThis is the plain key: {}. --derived plans for it.\n", offer.describe());
+    }
+    if (json) print_json(report);
   }
 };
 

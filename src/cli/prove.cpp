@@ -1,4 +1,4 @@
-#include "base/machine_memory.h"
+#include "base/machine_limits.h"
 #include "base/process_memory.h"
 #include "cli/commands.h"
 #include "cli/common_options.h"
@@ -7,6 +7,7 @@
 #include "engine/engine.h"
 #include "engine/timeline.h"
 #include "groth16/proof.h"
+#include "service/foreign_variables.h"
 
 namespace grotto::cli {
 namespace {
@@ -22,6 +23,7 @@ class ProgressDisplay final : public Observer {
   void service_changed(size_t /*device*/, const DeviceStatus& status) override {
     if (status.service == Service::out) fmt::print(stderr, "warning: {}\n", status.describe());
   }
+  void warned(const std::string& message) override { fmt::print(stderr, "warning: {}\n", message); }
   void partition_proved(const JobTag& /*job*/, size_t done, size_t total) override {
     bar_.show("proving", done, total);
   }
@@ -90,6 +92,7 @@ struct Prove {
 
   void run() const {
     const Meters meters;
+    for (const std::string& line : ignored_variables()) fmt::print(stderr, "warning: {}\n", line);
     check_output();
     Request request = input.read();
     Timeline timeline;
@@ -100,7 +103,7 @@ struct Prove {
                   {&timeline, &progress});
 
     const Outcome outcome =
-        engine.submit(std::move(request), Priority::normal, input.path).outcome.get();
+        engine.submit({std::move(request), Priority::normal, input.path}).outcome.get();
     const DeviceStatus best = std::ranges::min(engine.status().devices, {}, &DeviceStatus::service);
     const auto conclude = [&] {
       progress.finish();
@@ -127,6 +130,7 @@ struct Prove {
     const size_t partitions = outcome.proof.size() / Proof::kSize;
     if (json) {
       print_json({{"device", device},
+                  {"key_form", form_name(outcome.key_form)},
                   {"partitions", partitions},
                   {"proof_bytes", outcome.proof.size()},
                   {"stage_seconds", stages},
@@ -135,8 +139,10 @@ struct Prove {
                   {"peak_host_bytes", meters.peak.bytes()}});
       return;
     }
-    fmt::print("Proved and verified {} partition{} on {}: {} bytes in {}\n", partitions,
-               partitions == 1 ? "" : "s", device, outcome.proof.size(), output);
+    fmt::print("Proved and verified {} partition{} on {}{}: {} bytes in {}\n", partitions,
+               partitions == 1 ? "" : "s", device,
+               outcome.key_form == KeyForm::derived ? ", with the derived key" : "",
+               outcome.proof.size(), output);
     for (const auto& entry : stages.items())
       fmt::print("  {:<10}{:8.3f} s\n", entry.key(), entry.value().get<double>());
     fmt::print(

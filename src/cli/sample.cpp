@@ -18,6 +18,8 @@ struct WriteSample {
     command.option("--seed", options.seed, "Each seed gives another sample [0]");
     command.option("--registered-proof", options.registered_proof,
                    "Proof type number [the one Curio sends]");
+    command.flag("--cc", options.is_cc,
+                 "PoRep: an empty sector (committed capacity) [one with data]");
     command.option("--sectors", options.sectors, "WindowPoSt: how many sectors [a full partition]");
     command.option("--partition", partition, "WindowPoSt: the partition index [0]");
   }

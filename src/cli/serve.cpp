@@ -1,43 +1,15 @@
-#include <malloc.h>
 #include <sys/resource.h>
-
-#include <csignal>
 
 #include "cli/commands.h"
 #include "cli/daemon_options.h"
-#include "server/config_values.h"
-#include "server/daemon.h"
+#include "cli/signals.h"
+#include "service/config_values.h"
+#include "service/heap_trimmer.h"
 
 namespace grotto::cli {
 namespace {
 
-// Blocked before any thread starts, so that only `has_come` ever receives them.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    for (const int number : {SIGINT, SIGTERM}) sigaddset(&signals_, number);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-    std::signal(SIGPIPE, SIG_IGN);
-  }
-
-  bool has_come() const {
-    constexpr timespec kMoment{.tv_nsec = 100'000'000};
-    return sigtimedwait(&signals_, nullptr, &kMoment) > 0;
-  }
-
- private:
-  sigset_t signals_{};
-};
-
-// Left alone, glibc raises these thresholds until each thread's arena may keep 64 MiB that is free,
-// which no budget counts.
-void give_freed_memory_back() {
-  mallopt(M_MMAP_THRESHOLD, 4 * kMiB);
-  mallopt(M_TRIM_THRESHOLD, kMiB);
-}
-
-// gRPC 1.51 stops listening for good if descriptors run out, and systemd's soft limit is 1,024.
+// Each connection takes three descriptors, and systemd's soft limit is 1,024.
 void allow_all_descriptors() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -50,21 +22,20 @@ class Serve {
   explicit Serve(bool as_cuzk) : as_cuzk_(as_cuzk) {}
 
   void declare(Command command) {
-    options_.declare(command, "-c,--config");
+    options_.declare(command);
     command.option("-l,--listen", listen_, "HOST:PORT or unix://PATH");
     command.option("--log-level", log_level_, "trace, debug, info, warn, error or off");
   }
 
   void run() const {
-    const StopSignals signals;
-    give_freed_memory_back();
+    Signals signals;
+    const HeapTrimmer heap_trimmer;
     allow_all_descriptors();
     const Config config = configure();
-    if (config.log_format == LogFormat::json) Log::make_libraries_write_json();
     Daemon daemon(config, Machine::of(config));
     daemon.log().info(fmt::format("{} ready, serving on {}", as_cuzk_ ? "cuzk-daemon" : "grotto",
                                   daemon.address()));
-    daemon.run([&] { return signals.has_come(); });
+    daemon.run([&] { return signals.await_order(daemon.log()); });
   }
 
  private:
@@ -73,9 +44,9 @@ class Serve {
     if (listen_) in_context("--listen", [&] { parse_socket_path(config.listen = *listen_); });
     if (log_level_)
       config.log_level = in_context("--log-level", [&] { return parse_log_level(*log_level_); });
-    if (const char* filter = std::getenv("RUST_LOG"); as_cuzk_ && filter != nullptr) {
-      config.log_level = in_context("RUST_LOG", [&] { return parse_log_level(filter); });
-    }
+    if (const char* filter = std::getenv("RUST_LOG"); as_cuzk_ && filter != nullptr)
+      config.log_level = general_log_level(filter).value_or(config.log_level);
+    if (as_cuzk_) config.log_stream = Stream::output;
     return config;
   }
 

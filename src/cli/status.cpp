@@ -1,9 +1,9 @@
-#include <google/protobuf/util/json_util.h>
-
+#include "api/message_json.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "cli/client.h"
 #include "cli/commands.h"
+#include "cli/report.h"
 
 namespace grotto::cli {
 namespace {
@@ -38,28 +38,76 @@ void print_status(const cuzk::v1::GetStatusResponse& status) {
   }
 }
 
+void print_lotus_status(const v1::LotusStatus& lotus) {
+  fmt::print("\nLotus:\n");
+  for (const auto& entry : lotus.registrations()) {
+    fmt::print("  {}: {}registered: {}\n", entry.role(), entry.registered() ? "" : "not ",
+               entry.detail());
+  }
+  fmt::print("  unanswered sealing calls: {}\n  skipped sectors: {}\n", lotus.unanswered_calls(),
+             lotus.skipped_sectors());
+}
+
+void print_readiness(const v1::ReadinessReport& readiness) {
+  fmt::print("Readiness: {}\n", readiness.ready() ? "ready" : "not ready");
+  for (const std::string& obstacle : readiness.obstacles()) fmt::print("  {}\n", obstacle);
+  if (!readiness.why_on_cpu().empty()) fmt::print("  on the CPU: {}\n", readiness.why_on_cpu());
+  if (readiness.development_keys()) fmt::print("  development keys are allowed\n");
+  for (const auto& card : readiness.devices()) {
+    if (!card.uuid().empty())
+      fmt::print("  {}: PCI {}, {}\n", card.label(), card.pci_address(), card.uuid());
+  }
+
+  // With no file at all, the reasons for all the circuits are alike, and one will do.
+  const auto& circuits = readiness.circuits();
+  const bool has_any = std::ranges::any_of(circuits, &v1::ReadinessReport::Circuit::expected);
+  for (const auto& circuit : circuits) {
+    if (has_any ? !circuit.expected() : circuit.circuit_id() != "winning-32g") continue;
+    fmt::print("  {}: {}\n", circuit.circuit_id(), circuit.state());
+    if (!circuit.reason().empty())
+      fmt::print("    {}\n    to fix it: {}\n", circuit.reason(), circuit.fix());
+  }
+}
+
+Report report_of(const google::protobuf::Message& message) {
+  return Report::parse(message_json(message));
+}
+
 struct Status {
   SharedClient client;
   bool json = false;
+  bool only_readiness = false;
 
   void declare(Command command) {
     command.flag("--json", json, "Print the daemon's answer as JSON");
+    command.flag("--readiness", only_readiness, "Show only what the daemon can prove");
   }
 
   void run() const {
+    if (!only_readiness) return show_all();
+    const auto readiness = client->readiness();
+    if (readiness.circuits().empty())
+      throw Error(Cause::unsupported, "this daemon does not report its readiness");
+    json ? print_json(report_of(readiness)) : print_readiness(readiness);
+  }
+
+  // The JSON leaves readiness out, because scripts parse it strictly as cuzk's GetStatusResponse.
+  void show_all() const {
     const auto status = client->status();
-    if (!json) {
+    const auto lotus = client->lotus_status();
+    const bool works_for_lotus = !lotus.registrations().empty();
+    if (json) {
+      Report report = report_of(status);
+      if (works_for_lotus) report["lotus"] = report_of(lotus);
+      print_json(report);
+    } else {
       print_status(status);
-      return;
+      if (const auto readiness = client->readiness(); !readiness.circuits().empty()) {
+        fmt::print("\n");
+        print_readiness(readiness);
+      }
+      if (works_for_lotus) print_lotus_status(lotus);
     }
-    google::protobuf::util::JsonPrintOptions options;
-    options.always_print_primitive_fields = true;
-    options.preserve_proto_field_names = true;
-    std::string text;
-    if (!google::protobuf::util::MessageToJsonString(status, &text, options).ok()) {
-      throw Error(Cause::system, "the daemon's answer cannot be written as JSON");
-    }
-    fmt::print("{}\n", text);
   }
 };
 

@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/timeline_analysis.h"
-#include "server/page_json.h"
-#include "server/pages.h"
+#include "frontends/http/page_json.h"
+#include "frontends/http/pages.h"
 
 namespace grotto::cli {
 namespace {

@@ -27,16 +27,25 @@ std::string cause_of(const v1::Timeline& timeline, const v1::StageSpan& next, do
     if ((is_own || is_load_here) && span.end() > start && span.start() < next.start())
       before.push_back(&span);
   }
+  // The queue lasts through decoding, and is to blame only for what no other stage is.
+  const auto queue = std::ranges::find(before, stage::kQueue, &v1::StageSpan::stage);
+  const double arrival = queue == before.end() ? next.start() : std::max(start, (*queue)->start());
+  const double queue_end = queue == before.end() ? arrival : (*queue)->end();
+  if (queue != before.end()) before.erase(queue);
   std::ranges::sort(before, std::greater(), &v1::StageSpan::end);
 
   std::map<std::string, double> seconds;
+  double in_queue = queue_end - arrival;
   double reached = next.start();
   for (const v1::StageSpan* span : before) {
     const double from = std::clamp(span->start(), start, reached);
-    seconds[span->stage()] += std::max(0.0, std::min(reached, span->end()) - from);
+    const double to = std::min(reached, span->end());
+    seconds[span->stage()] += std::max(0.0, to - from);
+    in_queue -= std::max(0.0, std::min(to, queue_end) - std::max(from, arrival));
     reached = from;
   }
-  seconds["no work"] = reached - start;
+  seconds[std::string(stage::kQueue)] = in_queue;
+  seconds["no work"] = std::min(reached, arrival) - start;
   return std::ranges::max_element(seconds, {}, [](const auto& entry) { return entry.second; })
       ->first;
 }

@@ -13,6 +13,10 @@ struct Catalog {
   std::function<Statement(const Request&)> decode;
   std::function<Circuit(const CircuitId&)> compile;
   std::function<KeyFile(const CircuitId&)> open_key;
+  // Nothing if there is no such file. Throws if there is one that does not belong to the key.
+  std::function<std::optional<DerivedKeyFile>(const CircuitId&, const Circuit&,
+                                              const VerifyingKey&)>
+      open_derived_key;
 
   static Catalog filecoin(const KeyDirectory& keys);
 };

@@ -30,9 +30,9 @@ struct DeviceStatus : DeviceInfo {
   // A check takes only a moment, so the device keeps its keys and its running work meanwhile.
   bool is_in_trouble() const { return service > Service::checking; }
 
-  // Such as "GPU 1 (NVIDIA RTX A5000) is out of service: it failed its known-answer test".
+  // Such as "GPU 1 (NVIDIA RTX A5000, …) is out of service: it failed its known-answer test".
   std::string describe() const {
-    return fmt::format("{} ({}) is {}{}{}", label(), name, service_name(service),
+    return fmt::format("{} ({}) is {}{}{}", label(), full_name(), service_name(service),
                        reason.empty() ? "" : ": ", reason);
   }
 };

@@ -1,87 +1,107 @@
 #include "engine/engine.h"
 
+#include "engine/scheduler.h"
+#include "engine/task_runner.h"
+
 namespace grotto {
 namespace {
 
 constexpr auto kTimeToWindDown = std::chrono::seconds(1);
 
+// The scheduler has no clock of its own, so it is woken this often to notice timeouts.
+constexpr auto kTick = std::chrono::milliseconds(100);
+
+Error cut_short() { return {Cause::host, "the daemon shut down before the proof was done"}; }
+
 }  // namespace
 
 Engine::Engine(Catalog catalog, Backends backends, const EngineSettings& settings,
                std::vector<Observer*> observers)
-    : observers_(std::move(observers)),
-      runner_(std::move(catalog), std::move(backends), settings, observers_),
-      scheduler_(settings, runner_.devices(), runner_.pools(), observers_),
-      workers_(scheduler_.most_running_tasks(), settings.threads) {
-  update([] {});  // Starts the devices' checks.
-  const Clock::duration shortest =
-      std::min(settings.stall_timeout, settings.idle_timeout.value_or(Clock::duration::max()));
-  timekeeper_ =
-      std::jthread([this, shortest](const std::stop_token& stop) { keep_time(stop, shortest); });
+    : ledger_(settings.host_budget, /*keys_live_on_host=*/!backends.at(0)->info().is_gpu()),
+      observers_(std::move(observers)),
+      runner_(std::make_unique<TaskRunner>(std::move(catalog), std::move(backends), settings,
+                                           ledger_, observers_)),
+      scheduler_(std::make_unique<Scheduler>(settings, runner_->devices(), ledger_)),
+      workers_(scheduler_->most_running_tasks(), settings.threads),
+      timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }) {}
+
+Engine::~Engine() {
+  stop({});
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return is_idle(); });
 }
 
-Engine::~Engine() { stop({}); }
-
-Ticket Engine::submit(Request request, Priority priority, std::string label) {
-  const auto job = std::make_shared<Job>();
-  job->tag = {.label = std::move(label), .kind = request.kind};
-  job->priority = priority;
-  job->request = std::move(request);
-  return admit(job);
-}
-
-Ticket Engine::preload(const CircuitId& id) {
-  const auto job = std::make_shared<Job>();
-  job->tag = {.label = "preload " + id.name(), .kind = id.kind};
-  job->priority = default_priority(id.kind);
-  job->preload = id;
-  return admit(job);
-}
-
-Ticket Engine::admit(const std::shared_ptr<Job>& job) {
-  Ticket ticket{.outcome = job->outcome.get_future()};
-  update([&] {
-    if (!is_accepting_) throw Error(Cause::system, "the daemon is shutting down");
-    ticket.id = job->tag.id = ++last_id_;
-    ticket.jobs_ahead = scheduler_.admit(job);
+Ticket Engine::submit(Submission submission) {
+  Ticket ticket;
+  update([&](Clock::time_point now) {
+    check_accepting(policy_of(submission.request.kind).is_admitted_in_drain);
+    ticket = scheduler_->submit(submission, now);
   });
   return ticket;
 }
 
+Ticket Engine::preload(const CircuitId& id, OnAnswer on_answer) {
+  Ticket ticket;
+  update([&](Clock::time_point now) {
+    check_accepting(/*is_admitted_in_drain=*/false);
+    ticket = scheduler_->preload(id, std::move(on_answer), now);
+  });
+  return ticket;
+}
+
+void Engine::check_accepting(bool is_admitted_in_drain) const {
+  if (admission_ > (is_admitted_in_drain ? Admission::draining : Admission::open))
+    throw Error(Cause::host, "the daemon is shutting down");
+}
+
+CircuitFit Engine::examine(const CircuitId& id) const { return runner_->examine(id); }
+
 uint64_t Engine::evict(const CircuitId& id) {
-  std::vector<Task> tasks;
-  update([&] { tasks = scheduler_.evict(id); });
   uint64_t freed = 0;
-  for (const Task& task : tasks) {
-    const Footprint& footprint = task.key->footprint;
-    freed += footprint.on_device() + footprint.host_bytes;
-    run(task);
-  }
+  update([&](Clock::time_point /*now*/) { freed = scheduler_->evict(id); });
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !scheduler_->is_evicting(id); });
   return freed;
 }
 
-bool Engine::cancel(JobId id) {
+bool Engine::cancel(JobId id, Cancellation why) {
   bool had_started = false;
-  update([&] { had_started = scheduler_.cancel(id); });
+  update([&](Clock::time_point now) { had_started = scheduler_->cancel(id, why, now); });
   return had_started;
+}
+
+void Engine::begin_drain() {
+  const std::scoped_lock lock(mutex_);
+  admission_ = std::max(admission_, Admission::draining);
+}
+
+void Engine::end_drain() {
+  update([&](Clock::time_point now) { scheduler_->end_drain(cut_short(), now); });
+}
+
+bool Engine::has_jobs() const {
+  const std::scoped_lock lock(mutex_);
+  return scheduler_->has_jobs();
 }
 
 bool Engine::stop(Clock::duration grace) {
   std::unique_lock lock(mutex_);
-  is_accepting_ = false;
-  changed_.wait_for(lock, grace, [&] { return !scheduler_.has_jobs(); });
+  admission_ = Admission::closed;
+  changed_.wait_for(lock, grace, [&] { return !scheduler_->has_jobs(); });
   lock.unlock();
-  update([&] {
-    scheduler_.fail_all(Error(Cause::system, "the daemon shut down before the proof was done"));
-  });
+  update([&](Clock::time_point now) { scheduler_->shut_down(cut_short(), now); });
   lock.lock();
-  return changed_.wait_for(lock, kTimeToWindDown, [&] { return !scheduler_.has_work(); });
+  return changed_.wait_for(lock, kTimeToWindDown, [&] { return is_idle(); });
 }
 
+bool Engine::is_idle() const { return !scheduler_->has_work() && threads_with_effects_ == 0; }
+
 EngineStatus Engine::status() const {
-  const std::scoped_lock lock(mutex_);
-  EngineStatus status = scheduler_.status();
-  status.is_accepting = is_accepting_ && !scheduler_.breakdown();
+  std::unique_lock lock(mutex_);
+  EngineStatus status = scheduler_->status();
+  status.is_accepting = admission_ == Admission::open && !scheduler_->breakdown();
+  lock.unlock();
+  observers_.catch_up();
   return status;
 }
 
@@ -90,45 +110,56 @@ std::vector<DeviceStatus> Engine::devices() const {
   for (size_t i = 0; i < devices.size(); ++i) {
     // The driver may never answer for a card that hangs.
     if (devices[i].service != Service::stalled && devices[i].service != Service::out)
-      devices[i].free_bytes = runner_.free_bytes(i);
+      devices[i].free_bytes = runner_->free_bytes(i);
   }
   return devices;
 }
 
 std::optional<Error> Engine::breakdown() const {
   const std::scoped_lock lock(mutex_);
-  return scheduler_.breakdown();
+  return scheduler_->breakdown();
 }
 
-// The scheduler acts only on events, and time passing is none.
-void Engine::keep_time(const std::stop_token& stop, Clock::duration shortest_timeout) {
+void Engine::keep_time(const std::stop_token& stop) {
   std::mutex unshared;
   std::unique_lock lock(unshared);
-  const Clock::duration period =
-      std::clamp(shortest_timeout / 4, from_seconds(0.01), from_seconds(1));
-  while (!std::condition_variable_any().wait_for(lock, stop, period,
-                                                 [&] { return stop.stop_requested(); }))
-    update([] {});
+  do {
+    update([](Clock::time_point /*now*/) {});
+  } while (!std::condition_variable_any().wait_for(lock, stop, kTick,
+                                                   [&] { return stop.stop_requested(); }));
 }
 
-void Engine::run(const Task& task) {
-  const TaskResult result = runner_.run(task);
-  update([&] { scheduler_.complete(task, result); });
+void Engine::run(SharedTask task) {
+  runner_->run(*task);
+  update([&](Clock::time_point now) {
+    scheduler_->complete(task, now);
+    task.reset();  // The scheduler's garbage now has the last hold on it.
+  });
 }
 
-void Engine::update(const std::function<void()>& change) {
-  // Freed after the lock is, since that can take a while.
-  std::vector<std::shared_ptr<Job>> retired;
-  const std::scoped_lock lock(mutex_);
-  change();
-  // A job that leaves frees memory for the next, and scheduling can itself end a job.
-  for (bool is_first = true;; is_first = false) {
-    const auto over = scheduler_.take_retired();
-    if (over.empty() && !is_first) break;
-    retired.insert(retired.end(), over.begin(), over.end());
-    for (const Task& task : scheduler_.next_tasks())
-      workers_.post(task.lane, [this, task] { run(task); });
+void Engine::update(const std::function<void(Clock::time_point now)>& change) {
+  std::unique_lock lock(mutex_);
+  change(Clock::now());
+  ++threads_with_effects_;
+  // Memory that the garbage held may let another job start, so the scheduler is then asked again.
+  for (bool has_freed = true; has_freed;) {
+    Effects effects = scheduler_->advance(Clock::now());
+    for (News& news : effects.news) observers_.tell(std::move(news));
+    for (SharedTask& task : effects.tasks) {
+      const Lane lane = task->lane;
+      workers_.post(lane, [this, task = std::move(task)]() mutable { run(std::move(task)); });
+    }
+    has_freed = !effects.garbage.empty();
+
+    lock.unlock();
+    effects.garbage.clear();
+    // A caller who has its answer expects to find the job in the log and the metrics.
+    if (!effects.answers.empty()) observers_.catch_up();
+    for (Answer& answer : effects.answers) answer.deliver();
+    effects.answers.clear();
+    lock.lock();
   }
+  --threads_with_effects_;
   changed_.notify_all();
 }
 

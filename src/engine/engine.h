@@ -1,10 +1,15 @@
 #pragma once
 
-#include "engine/scheduler.h"
-#include "engine/task_runner.h"
+#include "engine/catalog.h"
+#include "engine/circuit_fit.h"
+#include "engine/status.h"
 #include "engine/workers.h"
 
 namespace grotto {
+
+class Scheduler;
+class TaskRunner;
+struct Task;
 
 // The one pipeline behind `grotto prove` and `grotto serve`:
 //
@@ -21,21 +26,37 @@ class Engine {
   ~Engine();  // Fails the jobs that are left, and waits for their running tasks.
 
   // Throws at once if the queue is full (Cause::overloaded) or the engine is stopping.
-  Ticket submit(Request request, Priority priority, std::string label);
+  Ticket submit(Submission submission);
+
+  // Room in the queue for a request that is still arriving. Throws as `submit` does if it has none.
+  Reservation reserve_request(ProofKind kind, uint64_t bytes) {
+    return ledger_.reserve_queue(policy_of(kind).lane, bytes);
+  }
 
   // Completes when the key is on every device that it fits.
-  Ticket preload(const CircuitId& id);
+  Ticket preload(const CircuitId& id, OnAnswer on_answer = {});
 
-  // Returns the bytes freed. Throws if a job still needs the key.
+  // Frees the key on every device, and its copy on the host. Returns the bytes freed. Throws if a
+  // job still needs the key.
   uint64_t evict(const CircuitId& id);
 
   // Answers the job as cancelled, and frees its work. Returns whether that had begun.
-  bool cancel(JobId id);
+  bool cancel(JobId id, Cancellation why = Cancellation::by_caller);
+
+  // Opens the key and compiles the circuit on the calling thread, and keeps neither. Throws what a
+  // job would if the file is unfit.
+  CircuitFit examine(const CircuitId& id) const;
+
+  // From the start of a drain only WinningPoSts are admitted, and its end fails all other jobs.
+  void begin_drain();
+  void end_drain();
+  bool has_jobs() const;
 
   // Admits nothing more, waits up to `grace` for the accepted jobs, and fails any that are left.
   // Returns whether all its work has ended; if not, destruction may wait for ever on a hung GPU.
   bool stop(Clock::duration grace);
 
+  // The observers have heard of all that it shows, unless they are stuck.
   EngineStatus status() const;
   std::vector<DeviceStatus> devices() const;  // With their free memory, so it may be slow.
 
@@ -44,21 +65,25 @@ class Engine {
   std::optional<Error> breakdown() const;
 
  private:
-  Ticket admit(const std::shared_ptr<Job>& job);
-  void run(const Task& task);
-  void keep_time(const std::stop_token& stop, Clock::duration shortest_timeout);
+  enum class Admission : uint8_t { open, draining, closed };
 
-  // Changes the scheduler's state under the lock, then starts whatever has become possible.
-  void update(const std::function<void()>& change);
+  void check_accepting(bool is_admitted_in_drain) const;
+  bool is_idle() const;
+  void run(std::shared_ptr<Task> task);
+  void keep_time(const std::stop_token& stop);
 
+  // Gives the scheduler an event under the lock, then carries out the effects outside it.
+  void update(const std::function<void(Clock::time_point now)>& change);
+
+  HostLedger ledger_;
   Observers observers_;
-  TaskRunner runner_;
+  std::unique_ptr<TaskRunner> runner_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  Scheduler scheduler_;
-  JobId last_id_ = 0;
-  bool is_accepting_ = true;
+  std::unique_ptr<Scheduler> scheduler_;
+  size_t threads_with_effects_ = 0;
+  Admission admission_ = Admission::open;
 
   Workers workers_;
   std::jthread timekeeper_;

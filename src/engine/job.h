@@ -1,36 +1,20 @@
 // What the engine's callers hand in and get back.
 #pragma once
 
+#include <functional>
 #include <future>
 #include <optional>
 #include <string>
 
 #include "base/error.h"
 #include "base/time.h"
+#include "engine/host_ledger.h"
 #include "filecoin/request.h"
-#include "groth16/urgency.h"
+#include "groth16/key_shape.h"
 
 namespace grotto {
 
 using JobId = uint64_t;
-
-// Orders the jobs of one lane.
-enum class Priority : uint8_t { low, normal, high, critical };
-
-Priority default_priority(ProofKind kind);
-
-// Sealing, WindowPoSt and WinningPoSt each have a lane, with threads and a queue of its own. A more
-// urgent lane always goes first, whatever priority a request claims.
-using Lane = Urgency;
-inline constexpr size_t kLaneCount = 3;
-
-Lane lane_of(ProofKind kind);
-
-template <class T>
-struct PerLane : std::array<T, kLaneCount> {
-  T& operator[](Lane lane) { return this->at(static_cast<size_t>(lane)); }
-  const T& operator[](Lane lane) const { return this->at(static_cast<size_t>(lane)); }
-};
 
 struct Timings {
   Clock::duration queue{};      // From arrival until work began on its witnesses.
@@ -44,16 +28,37 @@ struct Outcome {
   enum class Status : uint8_t { completed, failed, cancelled };
 
   Status status = Status::completed;
-  Bytes proof;  // Verified.
+  bool has_timed_out = false;  // It was cancelled because its caller's deadline had passed.
+  Bytes proof;                 // Verified.
   std::optional<Error> error;
   std::vector<std::string> warnings;
   Timings timings;
+  KeyForm key_form = KeyForm::plain;  // Of the key that its last sums were made with.
+
+  std::string_view result_name() const {
+    if (has_timed_out) return "timed_out";
+    return std::array{"proved", "failed", "cancelled"}.at(static_cast<size_t>(status));
+  }
+};
+
+// Hears a job's outcome once, on any thread and outside the engine's lock, perhaps before the call
+// that submitted the job has returned. It must not wait for anything, but may call the engine.
+using OnAnswer = std::function<void(const Outcome&)>;
+
+enum class Cancellation : uint8_t { by_caller, by_deadline };
+
+struct Submission {
+  Request request;
+  Priority priority = Priority::normal;
+  std::string label;  // The caller's name for the job, which need not be unique.
+  OnAnswer on_answer;
+  Reservation memory;  // Any that the front end has held for the request while receiving it.
 };
 
 struct Ticket {
   JobId id = 0;
   size_t jobs_ahead = 0;
-  std::shared_future<Outcome> outcome;
+  std::shared_future<Outcome> outcome;  // It is ready before `on_answer` is called.
 };
 
 }  // namespace grotto

@@ -23,14 +23,14 @@ void hash_and_unpack(Synthesizer& cs, const Fr& input) {
 }
 
 // Back ends read keys from files, and a daemon may have no folder that it can write to.
-std::shared_ptr<const KeyFile> make_key_in_memory(const Circuit& circuit) {
+KeyFile make_key_in_memory(const Circuit& circuit) {
   Bytes contents(KeyLayout::of(circuit).file_size());
   run_setup(circuit, {Fr(2), Fr(3), Fr(5), Fr(7), Fr(11)}, *cpu::make_backend(), contents,
             ignore_progress);
   const Descriptor file(memfd_create("known-answer.params", MFD_CLOEXEC));
   const std::string path = fmt::format("/proc/self/fd/{}", file.number());
   std::ofstream(path) << as_text(contents);
-  return std::make_shared<KeyFile>(path);
+  return KeyFile(path);
 }
 
 }  // namespace
@@ -39,15 +39,16 @@ bool gives_known_answer(Backend& device, const Checkpoint& checkpoint) {
   const Fr input(13);
   const Synthesis synthesis = [&](Synthesizer& cs) { hash_and_unpack(cs, input); };
   const Circuit circuit = compile(synthesis);
-  const auto file = make_key_in_memory(circuit);
+  const ProvingKey key(make_key_in_memory(circuit), circuit);
 
-  const KeySums sums = device
-                           .load(file, circuit, {.urgency = Urgency::critical},
-                                 [&](uint64_t /*done*/, uint64_t /*total*/) { checkpoint(); })
-                           ->evaluate_alone(generate_witness(circuit, synthesis));
-  const Bytes proof = assemble_proof(file->verifying_key(), sums, Blinding::fresh()).encode();
+  HostCopy no_copy;
+  const Room room{.urgency = Urgency::critical, .is_for_known_answer = true};
+  const KeySums sums =
+      device.load(key, no_copy, room, [&](uint64_t /*done*/, uint64_t /*total*/) { checkpoint(); })
+          ->sum_all(generate_witness(circuit, synthesis));
+  const Bytes proof = assemble_proof(key.verifying_key(), sums, Blinding::fresh()).encode();
   try {
-    verify(file->verifying_key(), std::array{input}, ByteView(proof).first<Proof::kSize>());
+    verify(key.verifying_key(), std::array{input}, ByteView(proof).first<Proof::kSize>());
     return true;
   } catch (const Error&) {
     return false;

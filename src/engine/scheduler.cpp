@@ -1,174 +1,204 @@
-// Jobs coming and going.
 #include "engine/scheduler.h"
 
+#include "engine/dispatcher.h"
+#include "engine/host_work.h"
+
 namespace grotto {
-namespace {
-
-bool outranks(const Job& x, const Job& y) {
-  return std::tuple(x.lane(), x.priority, y.tag.id) > std::tuple(y.lane(), y.priority, x.tag.id);
-}
-
-}  // namespace
 
 Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
-                     const std::vector<KeyPools>& pools, const Observers& observers)
+                     HostLedger& ledger)
     : settings_(settings),
-      observers_(observers),
-      keys_live_on_host_(!devices.at(0).is_gpu()),
-      devices_(devices.size()) {
-  for (size_t i = 0; i < devices.size(); ++i) {
-    devices_[i].index = i;
-    devices_[i].status = {devices[i], devices[i].is_gpu() ? Service::checking : Service::serving};
-    devices_[i].pools = pools[i];
+      ledger_(ledger),
+      health_(devices, settings.stall_timeout, outbox_),
+      keys_(settings_, KeyPools::of(devices, settings), health_, shelf_, ledger, outbox_) {}
+
+Ticket Scheduler::submit(Submission& submission, Clock::time_point now) {
+  const ProofKind kind = submission.request.kind;
+  check_admission(kind);
+  const uint64_t size = submission.request.payload_size();
+  Reservation& memory = submission.memory;
+  memory.merge(ledger_.reserve_queue(policy_of(kind).lane, left_after(size, memory.bytes())));
+  memory.shrink_to(size);
+
+  auto job = std::make_shared<Job>(JobTag{++last_job_, std::move(submission.label), kind},
+                                   submission.priority, now, std::move(submission.on_answer));
+  job->set_request(std::move(submission.request), std::move(memory));
+  return jobs_.add(std::move(job));
+}
+
+Ticket Scheduler::preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now) {
+  check_admission(id.kind);
+  auto job = std::make_shared<Job>(JobTag{++last_job_, "preload " + id.name(), id.kind},
+                                   policy_of(id.kind).default_priority, now, std::move(on_answer));
+  job->set_key_to_preload(id);
+  return jobs_.add(std::move(job));
+}
+
+void Scheduler::check_admission(ProofKind kind) const {
+  if (breakdown()) throw Error(*breakdown());
+  jobs_.check_room(policy_of(kind).lane);
+}
+
+bool Scheduler::cancel(JobId id, Cancellation why, Clock::time_point now) {
+  const Job* job = jobs_.find(id);
+  const bool had_started = job != nullptr && job->stage() == Job::Stage::started;
+  jobs_.answer(
+      id, {.status = Outcome::Status::cancelled, .has_timed_out = why == Cancellation::by_deadline},
+      now);
+  return had_started;
+}
+
+void Scheduler::end_drain(const Error& error, Clock::time_point now) {
+  for (const SharedJob& job : jobs_.in_order()) {
+    if (job->is_preload() || !job->policy().is_admitted_in_drain) results(now).fail(*job, error);
   }
 }
 
-size_t Scheduler::admit(JobPtr job) {
-  if (breakdown_) throw Error(*breakdown_);
-  size_t count = 0;
-  uint64_t bytes = job->queue_bytes = job->request.payload_size();
-  for (const JobPtr& other : jobs_) {
-    if (other->lane() != job->lane()) continue;
-    count += static_cast<size_t>(other->state != Job::State::answered);
-    bytes += other->queue_bytes;
-  }
-  if (count >= settings_.max_queued_jobs) {
-    throw Error(Cause::overloaded, "the queue is full: it holds its limit of {} jobs of this kind",
-                count);
-  }
-  if (const uint64_t share = host_shares().queue[job->lane()]; bytes > share) {
-    throw Error(Cause::overloaded,
-                "the queue is full: the memory budget allows {} for requests of this kind, and "
-                "this would make it {}",
-                format_size(share), format_size(bytes));
-  }
-
-  const auto place =
-      std::ranges::find_if(jobs_, [&](const JobPtr& other) { return outranks(*job, *other); });
-  const size_t ahead = std::distance(jobs_.begin(), place);
-  jobs_.insert(place, std::move(job));
-  return ahead;
+void Scheduler::shut_down(const Error& error, Clock::time_point now) {
+  is_shut_down_ = true;
+  for (const SharedJob& job : jobs_.in_order()) results(now).fail(*job, error);
+  for (const SharedTask& task : outbox_.running()) task->must_stop = true;
 }
 
-bool Scheduler::cancel(JobId id) {
-  for (const JobPtr& job : jobs_) {
-    if (job->tag.id != id) continue;
-    const bool had_started = job->state == Job::State::started;
-    answer(*job, {.status = Outcome::Status::cancelled});
-    return had_started;
-  }
-  return false;
-}
-
-void Scheduler::fail_all(const Error& error) {
-  is_stopping_ = true;
-  for (const JobPtr& job : jobs_) fail(*job, error);
-  for (Device& device : devices_) {
-    for (KeySlot& slot : device.keys) slot.is_abandoned = true;
-  }
-}
-
-std::vector<Task> Scheduler::evict(const CircuitId& id) {
-  for (const JobPtr& job : jobs_) {
-    // An answered job may still be preparing, so its circuit cannot be read.
-    const bool is_waiting = job->state == Job::State::prepared || job->state == Job::State::started;
-    if (is_waiting && job->circuit->id == id)
+uint64_t Scheduler::evict(const CircuitId& id) {
+  for (const SharedJob& job : jobs_.in_order()) {
+    if (job->circuit() == id)
       throw Error(Cause::overloaded, "a job still needs the {} key", id.name());
   }
-  std::vector<Task> tasks;
-  for (Device& device : devices_) {
-    for (KeySlot& slot : device.keys) {
-      if (slot.circuit->id != id || slot.state == KeySlot::State::unloading) continue;
-      if (slot.users > 0 || slot.state == KeySlot::State::loading) {
-        throw Error(Cause::overloaded, "the {} key is in use", id.name());
-      }
-      tasks.push_back({.kind = Task::Kind::unload,
-                       .lane = lane_of(id.kind),
-                       .device = device.index,
-                       .key = &slot});
+  return keys_.evict(id);
+}
+
+bool Scheduler::is_evicting(const CircuitId& id) const {
+  return outbox_.is_running([&](const Task& task) {
+    const bool is_leaving =
+        task.is<work::Unload, work::ShrinkCopy>() || (task.is<work::GrowCopy>() && task.must_stop);
+    return task.circuit == id && is_leaving && !task.is_given_up;
+  });
+}
+
+void Scheduler::complete(const SharedTask& task, Clock::time_point now) {
+  outbox_.retire(task);
+  if (task->is<work::OpenFiles>()) shelf_.opened(*task);
+  if (task->is<work::ShrinkCopy>()) shelf_.copy_task_ended(*task);
+  if (task->key) keys_.task_ended(*task, now);
+  if (task->device) health_.task_ended(*task, now);
+  if (!task->is_given_up) results(now).take(*task);
+}
+
+Effects Scheduler::advance(Clock::time_point now) {
+  give_up_stalled_work(now);
+  if (!health_.is_any_left() && !is_shut_down_) shut_down(*breakdown(), now);
+  if (is_shut_down_) return outbox_.take_effects();
+
+  for (const SharedJob& job : jobs_.in_order()) review_prospects(*job, now);
+  jobs_.draw_together(
+      [&](const CircuitId& x, const CircuitId& y) { return keys_.must_take_turns(x, y); });
+  start_host_work(now);
+  // A preload that ends takes its demand with it, which may free room for the next key.
+  do {
+    arrange_keys(now);
+  } while (answer_finished_preloads(now));
+  Dispatcher(settings_, health_, keys_, outbox_).dispatch(jobs_.started(), now);
+  health_.start_due_tests(now);
+  return outbox_.take_effects();
+}
+
+void Scheduler::give_up_stalled_work(Clock::time_point now) {
+  for (size_t device = 0; device < health_.device_count(); ++device) {
+    const std::optional<Error> stall = health_.watch_for_stall(device, now);
+    if (!stall) continue;
+    for (const SharedTask& task : outbox_.running()) {
+      if (task->device == device && !std::exchange(task->is_given_up, true))
+        results(now).take_failure(*task, *stall);
     }
   }
-  for (Task& task : tasks) {
-    task.key->state = KeySlot::State::unloading;
-    begin_on_device(task);
+}
+
+// Fails a job that has no device left, and lets it back on those it failed on if it has no other.
+void Scheduler::review_prospects(Job& job, Clock::time_point now) {
+  if (!job.circuit()) return;
+  const CircuitId& id = *job.circuit();
+  shelf_.open_if_closed(id, job.tag());
+  if (shelf_.facts(id) == nullptr || !keys_.usable_devices(id, job.avoided_devices()).empty())
+    return;
+  job.stop_avoiding();
+
+  std::optional<size_t> best;
+  for (size_t device = 0; device < health_.device_count(); ++device) {
+    if (keys_.on(device).can_hold(id) &&
+        (!best || health_.status(device).service < health_.status(*best).service))
+      best = device;
   }
-  return tasks;
+  if (!best) return results(now).fail(job, keys_.on(0).explain_misfit(id));
+
+  const DeviceStatus& status = health_.status(*best);
+  if (status.service == Service::out) {
+    results(now).fail(
+        job, Error(Cause::device, "its key fits no other device, and {}", status.describe()));
+  } else if (status.service == Service::crowded) {
+    results(now).note_wait_for_memory(job, *best, Error(Cause::device_full, "{}", status.reason));
+  }
 }
 
-std::vector<std::shared_ptr<Job>> Scheduler::take_retired() {
-  std::vector<JobPtr> retired;
-  std::erase_if(jobs_, [&](const JobPtr& job) {
-    const bool is_over = job->state == Job::State::answered && job->running_tasks == 0;
-    if (is_over) retired.push_back(job);
-    return is_over;
-  });
-  return retired;
+void Scheduler::start_host_work(Clock::time_point now) {
+  HostWork host(settings_, health_.device_count(), shelf_, keys_, ledger_, outbox_);
+  for (const SharedJob& job : jobs_.in_order()) {
+    try {
+      host.advance(*job, now);
+    } catch (const Error& never_fits) {
+      results(now).fail(*job, never_fits);
+    }
+  }
 }
 
-bool Scheduler::has_work() const {
-  return has_jobs() ||
-         std::ranges::any_of(devices_, [](const Device& device) { return !device.tasks.empty(); });
+void Scheduler::arrange_keys(Clock::time_point now) {
+  const std::vector<SharedJob> started = jobs_.started();
+  std::vector<Demand> demands;
+  demands.reserve(started.size());
+  for (const SharedJob& job : started) {
+    demands.push_back({job->tag(), *job->circuit(),
+                       job->is_preload() ? health_.device_count() : job->partitions_left(),
+                       job->avoided_devices(), job->is_preload()});
+  }
+  for (const auto& [id, load_time] : keys_.arrange(demands, now)) {
+    for (const SharedJob& job : started) {
+      Clock::duration& waited = job->timings().key_load;
+      if (job->circuit() == id) waited = std::max(waited, load_time);
+    }
+  }
+}
+
+bool Scheduler::answer_finished_preloads(Clock::time_point now) {
+  bool has_answered = false;
+  for (const SharedJob& job : jobs_.started()) {
+    if (!job->is_preload()) continue;
+    const std::vector<size_t> usable =
+        keys_.usable_devices(*job->circuit(), job->avoided_devices());
+    const auto has_key = [&](size_t device) { return keys_.on(device).is_ready(*job->circuit()); };
+    if (usable.empty() || !std::ranges::all_of(usable, has_key)) continue;
+    jobs_.answer(job->tag().id, {}, now);
+    has_answered = true;
+  }
+  return has_answered;
 }
 
 size_t Scheduler::most_running_tasks() const {
-  // In each lane: the witness workers, a verifier, and for each device its partitions and a key.
-  // Each device may also be taking its test.
-  return devices_.size() + kLaneCount * (settings_.witness_workers + 1 +
-                                         devices_.size() * (settings_.partitions_per_device + 1));
+  // A lane has its witness workers, a verifier, and a key being opened or a copy being shrunk. On
+  // each device it has its sums and a key on the move. Each device may also be taking its test, and
+  // filling a copy.
+  const size_t devices = health_.device_count();
+  return 2 * devices + kLanes.size() * (settings_.witness_workers + 2 +
+                                        devices * (settings_.partitions_per_device + 1));
 }
 
 EngineStatus Scheduler::status() const {
-  EngineStatus status{.host_budget = settings_.host_budget, .host_reserved = host_bytes()};
-  for (const JobPtr& job : jobs_) {
-    if (job->state == Job::State::answered || job->preload) continue;
-    EngineStatus::JobStatus entry{job->tag, job->state == Job::State::started, job->arrival, {}};
-    for (const PartitionWork& work : job->partitions)
-      entry.partitions.push_back({work.state, work.quotient_source.device, work.dispatched});
-    status.jobs.push_back(std::move(entry));
-  }
-  for (const Device& device : devices_) {
-    status.devices.push_back(device.status);
-    for (const KeySlot& slot : device.keys) {
-      status.keys.push_back({slot.circuit->id, device.index, slot.footprint,
-                             slot.state == KeySlot::State::ready, slot.users, slot.last_used});
-    }
-  }
+  EngineStatus status{.jobs = jobs_.status(),
+                      .keys = keys_.status(),
+                      .host_budget = ledger_.budget(),
+                      .host_reserved = ledger_.reserved()};
+  for (size_t device = 0; device < health_.device_count(); ++device)
+    status.devices.push_back(health_.status(device));
   return status;
-}
-
-void Scheduler::answer(Job& job, Outcome outcome) {
-  if (job.state == Job::State::answered) return;
-  if (job.state >= Job::State::prepared && job.statement)
-    outcome.warnings = job.statement->warnings;
-  job.state = Job::State::answered;
-  outcome.timings = job.timings;
-  outcome.timings.total = Clock::now() - job.arrival;
-  if (!job.preload) observers_.tell(&Observer::job_ended, job.tag, outcome);
-  job.outcome.set_value(std::move(outcome));
-}
-
-void Scheduler::fail(Job& job, const Error& error) {
-  answer(job, {.status = Outcome::Status::failed, .error = error});
-}
-
-HostBudget Scheduler::host_shares() const {
-  return HostBudget::divide(settings_.host_budget - copy_bytes(), keys_live_on_host_);
-}
-
-uint64_t Scheduler::host_bytes() const {
-  uint64_t bytes = working_bytes() + copy_bytes();
-  for (const JobPtr& job : jobs_) bytes += job->queue_bytes;
-  for (const Device& device : devices_) {
-    for (const KeySlot& slot : device.keys) bytes += slot.footprint.host_bytes;
-  }
-  return bytes;
-}
-
-uint64_t Scheduler::working_bytes() const {
-  uint64_t bytes = 0;
-  for (const JobPtr& job : jobs_) bytes += job->working_bytes;
-  for (const CompiledCircuit* compiled : circuits_) bytes += compiled->size_in_bytes;
-  return bytes;
 }
 
 }  // namespace grotto

@@ -18,6 +18,7 @@ struct EngineSettings {
   size_t partitions_per_device = LoadedKey::kOverlap;
   size_t max_batch_jobs = 1;     // That may share one pass over streamed bases.
   size_t max_queued_jobs = 512;  // In each lane.
+  size_t max_overtakes = 8;      // Of one job, by later ones whose key would otherwise be evicted.
   size_t max_attempts = 3;       // For each partition.
 
   uint64_t budget_on(const DeviceInfo& device) const {

@@ -1,8 +1,19 @@
 #pragma once
 
-#include "engine/state.h"
+#include "engine/observer.h"
+#include "engine/settings.h"
 
 namespace grotto {
+
+enum class PartitionState : uint8_t {
+  pending,
+  synthesizing,
+  ready,
+  on_device,
+  summed,  // Or its last sums are being made, in a batch that another partition leads.
+  verifying,
+  done
+};
 
 // A snapshot of the engine.
 struct EngineStatus {
@@ -23,9 +34,11 @@ struct EngineStatus {
     CircuitId circuit;
     size_t device;
     Footprint footprint;
+    uint64_t copy_bytes;  // On the host, where all the devices share them.
     bool is_ready;
     size_t users;
     Clock::time_point last_used;
+    KeyForm form = KeyForm::plain;
   };
 
   std::vector<JobStatus> jobs;  // Unanswered proofs, in the order they will be served.
@@ -34,6 +47,11 @@ struct EngineStatus {
   uint64_t host_budget = 0;
   uint64_t host_reserved = 0;
   bool is_accepting = true;
+
+  bool has_loaded(const CircuitId& id) const {
+    return std::ranges::any_of(
+        keys, [&](const KeyStatus& key) { return key.circuit == id && key.is_ready; });
+  }
 };
 
 }  // namespace grotto

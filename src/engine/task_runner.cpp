@@ -1,7 +1,6 @@
 #include "engine/task_runner.h"
 
-#include <thread>
-
+#include "engine/key_choice.h"
 #include "engine/known_answer.h"
 #include "groth16/prover.h"
 #include "groth16/verifier.h"
@@ -9,176 +8,170 @@
 namespace grotto {
 namespace {
 
-// Before asking again for device memory that another process holds.
-constexpr auto kPauseForMemory = std::chrono::milliseconds(500);
+struct Stopped : std::exception {};
 
-struct GaveWay : std::exception {};
+void pass_checkpoint(Task& task) {
+  task.last_progress = Clock::now();
+  if (task.must_stop) throw Stopped();
+}
 
 }  // namespace
 
 TaskRunner::TaskRunner(Catalog catalog, Backends backends, const EngineSettings& settings,
-                       const Observers& observers)
+                       HostLedger& ledger, Observers& observers)
     : catalog_(std::move(catalog)),
       backends_(std::move(backends)),
       settings_(settings),
-      pools_(KeyPools::of(devices(), settings)),
-      observers_(observers) {
-  for (const CircuitId& id : CircuitId::all()) circuits_.try_emplace(id);
-}
-
-std::vector<DeviceInfo> TaskRunner::devices() const {
-  std::vector<DeviceInfo> devices;
-  devices.reserve(backends_.size());
-  for (const auto& backend : backends_) devices.push_back(backend->info());
-  return devices;
-}
+      ledger_(ledger),
+      observers_(observers) {}
 
 uint64_t TaskRunner::free_bytes(size_t device) const {
   try {
     return backends_[device]->free_bytes();
   } catch (const Error&) {
-    return 0;  // Reports matter most when a card has failed.
+    return 0;  // A status report must not fail with the card, since that is when it matters most.
   }
 }
 
-TaskResult TaskRunner::run(const Task& task) {
-  const Clock::time_point start = Clock::now();
+// The plain key decides, since a derived key that does not fit is passed over.
+CircuitFit TaskRunner::examine(const CircuitId& id) const {
+  const KeyFile file = catalog_.open_key(id);
+  const Circuit circuit = catalog_.compile(id);
+  file.check_fits(circuit);
+  return CircuitFit::of(id, KeyShape::of(circuit, KeyForm::plain), backends_, settings_);
+}
+
+void TaskRunner::run(Task& task) const {
+  task.began = Clock::now();
   try {
-    switch (task.kind) {
-      case Task::Kind::prepare:
-        prepare(task);
-        break;
-      case Task::Kind::synthesize:
-        timed(task, stage::kWitness, [&] {
-          Job& job = *task.job;
-          job.partitions[task.partition].witness = std::make_shared<Witness>(generate_witness(
-              job.circuit->circuit, job.statement.value().partitions[task.partition].synthesis));
-        });
-        break;
-      case Task::Kind::load:
-        timed(task, stage::kLoadKey, [&] { load(task); });
-        break;
-      case Task::Kind::unload:
-        task.key->key.reset();
-        break;
-      case Task::Kind::evaluate:
-        return evaluate(task);
-      case Task::Kind::check:
-        return check(task);
-      case Task::Kind::verify:
-        timed(task, stage::kVerify, [&] { verify_partition(task); });
-        break;
-    }
-    return {.elapsed = Clock::now() - start};
-  } catch (const GaveWay&) {
-    return {.error = Error(Cause::overloaded, "it gave way to more urgent work"), .gave_way = true};
+    std::visit([&](auto& work) { perform(task, work); }, task.work);
+  } catch (const Stopped&) {
+    task.was_stopped = true;
   } catch (const Error& error) {
-    const bool lacked_memory = task.is_on_device() && error.cause() == Cause::overloaded;
-    if (lacked_memory) std::this_thread::sleep_for(kPauseForMemory);
-    return {.error = error, .lacked_memory = lacked_memory};
+    task.error = error;
+    if (error.cause() == Cause::bad_key) report_damaged_key(task);
+  } catch (const std::bad_alloc&) {
+    task.error = Error(Cause::host, "the host is out of memory");
   } catch (const std::exception& error) {
-    return {.error = Error(Cause::system, "{}", error.what())};
+    task.error = Error(Cause::host, "{}", error.what());
   }
+  task.ended = Clock::now();
 }
 
-void TaskRunner::prepare(const Task& task) {
-  Job& job = *task.job;
-  if (!job.preload) {
-    report(task, {.span = {stage::kQueue, job.arrival, Clock::now()}});
-    const Request request = std::move(job.request);
-    timed(task, stage::kDecode, [&] { job.statement = catalog_.decode(request); });
-  }
-  job.circuit = &compiled(task, job.preload ? *job.preload : job.statement.value().circuit);
+void TaskRunner::perform(Task& task, work::Decode& work) const {
+  const Request request = std::move(work.request);
+  work.statement->value = catalog_.decode(request);
+  report(task, {stage::kDecode, task.began, Clock::now()});
 }
 
-const CompiledCircuit& TaskRunner::compiled(const Task& task, const CircuitId& id) {
-  CacheEntry& entry = circuits_.at(id);
-  const std::scoped_lock lock(entry.compiling);
-  if (!entry.circuit) {
-    catalog_.open_key(id);  // A missing key is the first thing to report.
-    timed(task, stage::kCompile, [&] {
-      Circuit circuit = catalog_.compile(id);
-      std::vector<KeySizes> key_sizes(backends_.size());
-      for (size_t i = 0; i < backends_.size(); ++i) {
-        const Room room = pools_[i].room_for(id.kind, settings_);
-        key_sizes[i] = {backends_[i]->footprint(circuit, room),
-                        backends_[i]->footprint(circuit, {.device_bytes = 0})};
-      }
-      const uint64_t size = circuit.size_in_bytes();
-      entry.circuit = std::make_unique<CompiledCircuit>(
-          CompiledCircuit{id, std::move(circuit), size, std::move(key_sizes)});
-    });
-  }
-  return *entry.circuit;
-}
-
-void TaskRunner::load(const Task& task) {
-  KeySlot& slot = *task.key;
-  const auto file = std::make_shared<const KeyFile>(catalog_.open_key(slot.circuit->id));
-  file->check_fits(slot.circuit->circuit);
-  slot.verifying_key = std::make_shared<VerifyingKey>(file->verifying_key());
-  slot.key = backends_[task.device]->load(
-      file, slot.circuit->circuit, slot.room, [&](uint64_t done, uint64_t total) {
-        *task.pulse = Clock::now();
-        if (slot.is_abandoned) throw Error(Cause::system, "the load was abandoned");
-        observers_.tell(&Observer::key_load_progressed, done, total);
-      });
-}
-
-TaskResult TaskRunner::evaluate(const Task& task) {
+// The file comes before the circuit, so that a missing key is reported at once.
+void TaskRunner::perform(Task& task, work::OpenFiles& work) const {
+  const CircuitId& id = task.circuit.value();
+  KeyFile file = catalog_.open_key(id);
   const Clock::time_point start = Clock::now();
-  std::vector<const Witness*> batch;
-  batch.reserve(task.batch.size());
-  for (const BatchMember& member : task.batch) batch.push_back(member.witness.get());
-  Evaluation evaluation = task.key->key->evaluate(*task.witness, batch, [&] {
-    *task.pulse = Clock::now();
-    if (task.key->must_give_way) throw GaveWay();
-  });
+  const bool compiles = work.circuit == nullptr;
+  if (compiles) {
+    const auto compiled = std::make_shared<Held<Circuit>>();
+    compiled->value = catalog_.compile(id);
+    compiled->memory = ledger_.record_circuit(compiled->value->size_in_bytes());
+    work.circuit = compiled;
+  }
 
-  const Span whole{stage::kDevice, evaluation.spans.front().start, evaluation.spans.back().end};
-  report(task, {.span = {stage::kUpload, start, std::max(start, whole.start)}});
-  for (const Span& span : evaluation.spans) report(task, {.span = span, .is_device_work = true});
-  report(task, {.span = whole, .bus_bytes = evaluation.bus_bytes});
-  return {.elapsed = whole.end - whole.start, .evaluation = std::move(evaluation)};
+  const Circuit& circuit = work.circuit->value.value();
+  file.check_fits(circuit);
+  KeyChoice choice =
+      work.may_use_derived_key
+          ? KeyChoice::make(catalog_, id, circuit, file.verifying_key(), backends_, settings_)
+          : KeyChoice();
+  if (choice.warning) observers_.tell(news_of(&Observer::warned, *choice.warning));
+
+  work.opened = std::make_shared<OpenKey>();
+  OpenKey& opened = *work.opened;
+  opened.circuit = work.circuit;
+  opened.form = choice.form();
+  opened.verifying_key = std::make_shared<VerifyingKey>(file.verifying_key());
+  opened.key = std::make_unique<ProvingKey>(std::move(file), circuit, std::move(choice.derived));
+  opened.path = opened.key->path_of(opened.key->shape().sections.front());
+  work.witness_bytes = Witness::size_in_bytes(circuit);
+  work.sizes = sizes_on(backends_, opened.key->shape(), id.kind, settings_);
+  observers_.tell(news_of(&Observer::key_opened, id, opened.form, opened.path));
+  if (compiles) report(task, {stage::kCompile, start, Clock::now()});
 }
 
-TaskResult TaskRunner::check(const Task& task) {
-  if (gives_known_answer(*backends_[task.device], [&] { *task.pulse = Clock::now(); })) return {};
-  return {.error = Error(Cause::system, "it failed its known-answer test"), .was_wrong = true};
+void TaskRunner::perform(Task& task, work::MakeWitness& work) const {
+  const Partition& partition = work.statement->value->partitions[task.partitions[0].index];
+  work.witness->value = generate_witness(work.circuit->value.value(), partition.synthesis);
+  report(task, {stage::kWitness, task.began, Clock::now()});
 }
 
 // What is verified is the very bytes that will be returned.
-void TaskRunner::verify_partition(const Task& task) {
-  Job& job = *task.job;
-  PartitionWork& work = job.partitions[task.partition];
-  work.proof = assemble_proof(*job.verifying_key, work.sums, Blinding::fresh()).encode();
+void TaskRunner::perform(Task& task, work::Verify& work) const {
+  const size_t index = task.partitions[0].index;
+  work.proof = assemble_proof(*work.key, work.sums, Blinding::fresh()).encode();
   try {
-    verify(*job.verifying_key, job.statement.value().partitions[task.partition].public_inputs,
+    verify(*work.key, work.statement->value->partitions[index].public_inputs,
            ByteView(work.proof).first<Proof::kSize>());
   } catch (const Error& error) {
     // The witness satisfied the circuit, so the input is not to blame.
-    throw Error(Cause::system,
+    throw Error(Cause::device,
                 "the proof of partition {} failed its check ({}): the device or the {} parameter "
                 "file is faulty",
-                task.partition, error.what(), job.circuit->id.name());
+                index, error.what(), task.circuit->name());
   }
-  work.witness.reset();
+  report(task, {stage::kVerify, task.began, Clock::now()});
 }
 
-void TaskRunner::report(const Task& task, StageRecord record) const {
-  const bool has_device = task.kind == Task::Kind::load || task.kind == Task::Kind::evaluate;
-  const bool has_partition = task.kind != Task::Kind::load && task.kind != Task::Kind::prepare;
-  record.job = task.job ? task.job->tag : task.key->first_job;
-  if (has_partition) record.partition = task.partition;
-  if (has_device) record.device = task.device;
-  observers_.tell(&Observer::stage_ended, record);
+void TaskRunner::perform(Task& /*task*/, work::ShrinkCopy& work) {
+  work.source->copy.shrink_to(work.bytes_to_keep);
 }
 
-void TaskRunner::timed(const Task& task, std::string_view stage,
-                       const std::function<void()>& work) const {
-  const Clock::time_point start = Clock::now();
-  work();
-  report(task, {.span = {stage, start, Clock::now()}});
+void TaskRunner::perform(Task& task, work::TestDevice& work) const {
+  work.gave_known_answer =
+      gives_known_answer(*backends_[*task.device], [&] { task.last_progress = Clock::now(); });
+}
+
+void TaskRunner::perform(Task& task, work::Load& work) const {
+  OpenKey& source = *task.key->source;
+  work.files_had_changed = source.key->has_changed();
+  if (work.files_had_changed) return;
+  task.key->loaded =
+      backends_[*task.device]->load(*source.key, source.copy, work.room, load_progress(task));
+}
+
+void TaskRunner::perform(Task& task, work::GrowCopy& work) const {
+  work.warning = task.key->loaded->copy_to_host(work.extent, work.most_bytes, load_progress(task));
+}
+
+void TaskRunner::perform(Task& task, work::Unload& /*work*/) { task.key->loaded.reset(); }
+
+void TaskRunner::perform(Task& task, work::SumQuotient& work) const {
+  work.result = task.key->loaded->sum_quotient(work.witness, [&] { pass_checkpoint(task); });
+  for (const Span& span : work.result.use.spans) report(task, span, /*is_device_work=*/true);
+}
+
+void TaskRunner::perform(Task& task, work::SumWitnesses& work) const {
+  work.result = task.key->loaded->sum_witnesses(work.batch, [&] { pass_checkpoint(task); });
+  for (const Span& span : work.result.use.spans) report(task, span, /*is_device_work=*/true);
+}
+
+// The fault of a file that has since been replaced says nothing of the new one.
+void TaskRunner::report_damaged_key(const Task& task) const {
+  if (task.key && !task.key->source->key->has_changed())
+    observers_.tell(
+        news_of(&Observer::key_found_damaged, task.circuit.value(), task.error.value()));
+}
+
+Progress TaskRunner::load_progress(Task& task) const {
+  return [this, &task](uint64_t done, uint64_t total) {
+    pass_checkpoint(task);
+    observers_.tell(news_of(&Observer::key_load_progressed, done, total));
+  };
+}
+
+void TaskRunner::report(const Task& task, const Span& span, bool is_device_work) const {
+  StageRecord record{task.job, span, std::nullopt, task.device, is_device_work};
+  if (!task.partitions.empty()) record.partition = task.partitions[0].index;
+  observers_.tell(news_of(&Observer::stage_ended, record));
 }
 
 }  // namespace grotto

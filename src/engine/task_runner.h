@@ -1,47 +1,49 @@
 #pragma once
 
-#include <map>
-#include <mutex>
-
 #include "engine/catalog.h"
-#include "engine/state.h"
+#include "engine/circuit_fit.h"
+#include "engine/devices.h"
+#include "engine/key_pools.h"
+#include "engine/task.h"
 
 namespace grotto {
 
-// Does the work of each kind of task, on the calling thread and outside the engine's lock.
+// Does the work of each kind of task, on the calling thread and outside the engine's lock. It keeps
+// nothing from one task to the next.
 class TaskRunner {
  public:
-  TaskRunner(Catalog catalog, Backends backends, const EngineSettings& settings,
-             const Observers& observers);
+  TaskRunner(Catalog catalog, Backends backends, const EngineSettings& settings, HostLedger& ledger,
+             Observers& observers);
 
-  std::vector<DeviceInfo> devices() const;
-  const std::vector<KeyPools>& pools() const { return pools_; }
+  std::vector<DeviceInfo> devices() const { return describe(backends_); }
   uint64_t free_bytes(size_t device) const;  // Zero if it cannot tell.
+  CircuitFit examine(const CircuitId& id) const;
 
-  TaskResult run(const Task& task);
+  // Fills in the task's outputs, and never throws.
+  void run(Task& task) const;
 
  private:
-  struct CacheEntry {
-    std::mutex compiling;
-    std::unique_ptr<CompiledCircuit> circuit;
-  };
+  void perform(Task& task, work::Decode& work) const;
+  void perform(Task& task, work::OpenFiles& work) const;
+  void perform(Task& task, work::MakeWitness& work) const;
+  void perform(Task& task, work::Verify& work) const;
+  static void perform(Task& task, work::ShrinkCopy& work);
+  void perform(Task& task, work::TestDevice& work) const;
+  void perform(Task& task, work::Load& work) const;
+  void perform(Task& task, work::GrowCopy& work) const;
+  static void perform(Task& task, work::Unload& work);
+  void perform(Task& task, work::SumQuotient& work) const;
+  void perform(Task& task, work::SumWitnesses& work) const;
 
-  void prepare(const Task& task);
-  const CompiledCircuit& compiled(const Task& task, const CircuitId& id);
-  void load(const Task& task);
-  TaskResult evaluate(const Task& task);
-  TaskResult check(const Task& task);
-  static void verify_partition(const Task& task);
-
-  void report(const Task& task, StageRecord record) const;
-  void timed(const Task& task, std::string_view stage, const std::function<void()>& work) const;
+  void report_damaged_key(const Task& task) const;
+  Progress load_progress(Task& task) const;
+  void report(const Task& task, const Span& span, bool is_device_work = false) const;
 
   Catalog catalog_;
   Backends backends_;
   EngineSettings settings_;
-  std::vector<KeyPools> pools_;
-  const Observers& observers_;
-  std::map<CircuitId, CacheEntry> circuits_;  // Has all its entries from the start.
+  HostLedger& ledger_;
+  Observers& observers_;
 };
 
 }  // namespace grotto

@@ -15,7 +15,7 @@ Workers::Workers(size_t task_threads, size_t loop_threads) : arenas_(std::make_u
   constexpr std::array kRanks{Rank::low, Rank::normal, Rank::high};
   // Every task's own thread has a place in its arena, beside the threads that help with loops.
   const size_t helpers = (loop_threads == 0 ? thread_count() : loop_threads) - 1;
-  for (size_t lane = 0; lane < kLaneCount; ++lane) {
+  for (size_t lane = 0; lane < kLanes.size(); ++lane) {
     arenas_->by_lane.at(lane).initialize(static_cast<int>(task_threads + helpers), task_threads,
                                          kRanks[lane]);
   }
@@ -36,7 +36,7 @@ void Workers::serve(const std::stop_token& stop) {
   for (;;) {
     std::unique_lock lock(mutex_);
     if (!posted_.wait(lock, stop, [&] { return !queue_.empty(); })) return;
-    const auto [lane, work] = std::move(queue_.front());
+    auto [lane, work] = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
     arenas_->by_lane[lane].execute(work);

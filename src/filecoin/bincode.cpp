@@ -13,7 +13,8 @@ size_t BincodeReader::length(std::string_view what, size_t longest) {
   return length;
 }
 
-// The tag counts the tiers above the first. With none, the root and leaf come before the path.
+// A Merkle proof starts with a tag that counts its upper tiers. If it has none, the root and leaf
+// come before the path, and otherwise after it.
 MerkleProof BincodeReader::merkle_proof() {
   const auto tag = load_little_endian<uint32_t>(reader_.take(sizeof(uint32_t)));
   if (tag > 2) throw bad_input("a Merkle proof has the unknown tag {}", tag);
@@ -23,6 +24,10 @@ MerkleProof BincodeReader::merkle_proof() {
   proof.root = element("a Merkle root");
   proof.leaf = element("a Merkle leaf");
   if (tag == 0) read_levels(proof);
+  // The room reserved for the path was a guess, which an odd shape can make several times too
+  // large.
+  std::vector<Fr>& siblings = proof.path.siblings;
+  if (siblings.capacity() > siblings.size() + siblings.size() / 4) siblings.shrink_to_fit();
   return proof;
 }
 
@@ -35,7 +40,7 @@ void BincodeReader::read_levels(MerkleProof& proof) {
     for (size_t i = 0; i < count; ++i) siblings[i] = element("a Merkle path");
     proof.add_level(count, integer());
     std::vector<Fr>& path = proof.path.siblings;
-    if (path.empty()) path.reserve((levels + 2) * count);  // Each upper tier adds one level.
+    if (path.empty()) path.reserve((levels + 2) * count);  // Two upper tiers may add a level each.
     path.insert(path.end(), siblings.begin(), siblings.begin() + count);
   }
 }

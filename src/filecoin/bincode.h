@@ -19,7 +19,9 @@ class BincodeReader {
   template <std::invocable ReadItem>
   auto list(std::string_view what, size_t longest, ReadItem&& read_item) {
     std::vector<std::invoke_result_t<ReadItem>> items;
-    for (size_t left = length(what, longest); left > 0; --left) items.push_back(read_item());
+    const size_t count = length(what, longest);
+    items.reserve(count);
+    while (items.size() < count) items.push_back(read_item());
     return items;
   }
 

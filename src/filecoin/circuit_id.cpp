@@ -1,5 +1,6 @@
 #include "filecoin/circuit_id.h"
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace grotto {
@@ -32,6 +33,15 @@ SectorSize SectorSize::of_height(unsigned height) {
   throw bad_input("no sector size has 2^{} nodes", height);
 }
 
+std::optional<SectorSize> SectorSize::named(std::string_view name) {
+  const std::string lower = to_lower(name);
+  for (unsigned index = 0; index < kCount; ++index) {
+    const std::string stem(kSizes[index].short_name);
+    if (lower == stem || lower == stem + "b" || lower == stem + "ib") return SectorSize(index);
+  }
+  return std::nullopt;
+}
+
 unsigned SectorSize::height() const { return kSizes[index_].height; }
 std::string_view SectorSize::short_name() const { return kSizes[index_].short_name; }
 std::string_view SectorSize::long_name() const { return kSizes[index_].long_name; }
@@ -45,9 +55,10 @@ std::vector<CircuitId> CircuitId::all() {
 }
 
 CircuitId CircuitId::parse(std::string_view name) {
-  for (const CircuitId& id : all()) {
-    if (id.name() == name) return id;
-  }
+  const size_t hyphen = name.find('-');
+  const auto* kind = std::ranges::find(kProofKinds, to_lower(name.substr(0, hyphen)), kind_name);
+  const auto size = SectorSize::named(name.substr(hyphen + 1));
+  if (kind != kProofKinds.end() && size) return {*kind, *size};
   throw bad_input(
       "{} is not a circuit id: join porep, snap, wpost or winning to 2k, 8m, 512m, 32g or 64g "
       "with a hyphen",

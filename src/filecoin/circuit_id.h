@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,7 @@ class SectorSize {
   // Each family of registered proof numbers runs through the sizes from the smallest up.
   static SectorSize of_registered_proof(uint64_t number) { return SectorSize(number % kCount); }
   static SectorSize of_height(unsigned height);
+  static std::optional<SectorSize> named(std::string_view name);  // "32g", "32GB" or "32GiB".
 
   unsigned index() const { return index_; }
   unsigned height() const;  // log2 of the number of nodes

@@ -9,19 +9,27 @@
 
 namespace grotto {
 
-// What Filecoin publishes about a circuit's two key files. A digest is the first 16 bytes of
-// the file's BLAKE2b-512 hash, in hex.
+// The first 16 bytes of the file's BLAKE2b-512 hash, in hex, as Filecoin publishes it.
+std::string digest_of_file(const std::filesystem::path& path, const Progress& progress);
+
+// What Filecoin publishes about one key file.
+struct PublishedFile {
+  std::string name;
+  std::string cid;  // Its address in IPFS.
+  std::string digest;
+
+  // Reads the whole file, and throws unless it has the digest.
+  void check(const std::filesystem::path& path, const Progress& progress) const;
+};
+
 struct OfficialKey {
   std::string stem;
-  std::string_view params_digest;
-  std::string_view vk_digest;
+  PublishedFile params;
+  PublishedFile vk;
 
   static OfficialKey of(const CircuitId& id);
 
   bool is_vk(ByteView encoding) const;
-
-  // Reads the whole file, and throws unless it has the digest.
-  void check_params(const std::filesystem::path& path, const Progress& progress) const;
 };
 
 }  // namespace grotto

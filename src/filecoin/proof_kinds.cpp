@@ -1,6 +1,8 @@
 #include "filecoin/proof_kinds.h"
 
 #include "base/error.h"
+#include "base/json.h"
+#include "base/parallel.h"
 #include "filecoin/porep/circuit.h"
 #include "filecoin/porep/decode.h"
 #include "filecoin/porep/sample.h"
@@ -26,10 +28,37 @@ KindFunctions functions_of(ProofKind kind) {
   return {post::blank_synthesis, post::decode, post::sample};
 }
 
+uint64_t c1_decoding_memory(uint64_t payload) {
+  if (payload == 0) return 0;
+  constexpr uint64_t kEmptyParsers = 64 * kKiB;
+  // Phase1Out decodes to 3/4 of the payload, and the JSON parser may copy that twice.
+  const uint64_t text = payload / 4 * 9;
+  // The outline and the wrapper stay parsed, while each thread parses one challenge.
+  const uint64_t parsed_at_once = std::min(payload, (thread_count() + 2) * JsonDocument::kLongest);
+  // Ten bytes of text can make a 32-byte value, in a vector that has room for twice as many. The
+  // proof type fixes how many values there are.
+  const uint64_t values = std::min(7 * payload, 16 * kMiB);
+  return kEmptyParsers + text + parsed_at_once * JsonDocument::kMostMemoryPerByte + values;
+}
+
+uint64_t bincode_decoding_memory(const Request& request) {
+  if (request.vanilla_proofs.empty()) return 0;
+  // Lists get room for the length that they claim. A WindowPoSt also has public inputs for every
+  // slot of its partition, however few sectors it fills.
+  const uint64_t fixed = request.kind == ProofKind::wpost ? 4 * kMiB : kMiB;
+  // A Merkle proof with no levels grows most: 76 bytes of bincode become 104.
+  return fixed + request.payload_size() / 2 * 3;
+}
+
 }  // namespace
 
 Circuit compile_circuit(const CircuitId& id) {
   return compile(functions_of(id.kind).blank_synthesis(id));
+}
+
+size_t partitions_in_job(const CircuitId& id) {
+  if (id.kind == ProofKind::porep) return porep::Shape::of(id.size).partitions;
+  return id.kind == ProofKind::snap ? snap::Shape::of(id.size).partitions() : 1;
 }
 
 Statement decode_request(const Request& request) {
@@ -37,14 +66,16 @@ Statement decode_request(const Request& request) {
 }
 
 uint64_t decoding_memory(const Request& request) {
-  // The JSON parser keeps 20 bytes for each short number. A true C1 is parsed a challenge at a time
-  // and takes far less, but nothing is known of the payload yet.
-  return request.payload_size() * (request.kind == ProofKind::porep ? 7 : 2);
+  return request.kind == ProofKind::porep ? c1_decoding_memory(request.vanilla_proof.size())
+                                          : bincode_decoding_memory(request);
 }
 
 Request make_sample(const CircuitId& id, const SampleOptions& options) {
   if (id.kind != ProofKind::wpost && (options.sectors || options.partition_index != 0)) {
     throw bad_input("only a WindowPoSt sample takes a number of sectors or a partition index");
+  }
+  if (id.kind != ProofKind::porep && options.is_cc) {
+    throw bad_input("only a PoRep sample can be of an empty (CC) sector");
   }
   const auto number = options.registered_proof;
   if (number && SectorSize::of_registered_proof(*number) != id.size) {

@@ -19,6 +19,7 @@ struct SampleOptions {
   std::optional<uint64_t> registered_proof;  // By default, the type that Curio sends.
   std::optional<size_t> sectors;             // WindowPoSt. By default, a full partition.
   uint32_t partition_index = 0;              // WindowPoSt.
+  bool is_cc = false;  // PoRep: an empty sector (committed capacity), whose data is all zeros.
 };
 
 class SampleRandom {

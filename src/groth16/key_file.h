@@ -15,8 +15,9 @@ decltype(auto) about_key(const std::filesystem::path& path, Body&& body) {
   try {
     return std::forward<Body>(body)();
   } catch (const Error& error) {
-    throw Error(error.cause() == Cause::system ? Cause::system : Cause::bad_key, "{}: {}",
-                path.string(), error.what());
+    const bool may_pass = error.cause() == Cause::host || error.cause() == Cause::overloaded;
+    throw Error(may_pass ? Cause::unreadable_key : Cause::bad_key, "{}: {}", path.string(),
+                error.what());
   }
 }
 
@@ -29,6 +30,9 @@ class KeyFile {
   const std::filesystem::path& path() const { return path_; }
   const VerifyingKey& verifying_key() const { return verifying_key_; }
   const KeyLayout& layout() const { return layout_; }
+
+  // Whether the file has been written to, replaced or removed since it was opened.
+  bool has_changed() const { return file_.differs_from(path_); }
 
   void check_fits(const Circuit& circuit) const;
 

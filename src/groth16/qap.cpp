@@ -4,9 +4,8 @@
 #include "base/parallel.h"
 
 namespace grotto {
-namespace {
 
-// L_i(τ) = Z(τ) / n · ω^i / (τ - ω^i), for each row i.
+// L_i(τ) = Z(τ) / n · ω^i / (τ - ω^i)
 LargeArray<Fr> lagrange_values(const Circuit& circuit, const Fr& tau) {
   const Domain domain = circuit.domain();
   const Fr scale = domain.vanishing_at(tau) * Fr(domain.size()).inverse();
@@ -25,8 +24,7 @@ LargeArray<Fr> lagrange_values(const Circuit& circuit, const Fr& tau) {
   return values;
 }
 
-LargeArray<Fr> column_values(const Circuit& circuit, Matrix matrix,
-                             const LargeArray<Fr>& lagrange) {
+LargeArray<Fr> column_values(const Circuit& circuit, Matrix matrix, std::span<const Fr> weights) {
   // Placements share only what is wired to their ports, so those sums are gathered afterwards.
   LargeArray<Fr> by_variable(circuit.variable_count());
   LargeArray<Fr> by_port(circuit.ports.size());
@@ -34,7 +32,7 @@ LargeArray<Fr> column_values(const Circuit& circuit, Matrix matrix,
     const Placement& placement = circuit.placements[index];
     const Block& block = circuit.blocks[placement.block];
     for (uint32_t row = 0; row < block.row_count(); ++row) {
-      const Fr& weight = lagrange[placement.first_row + row];
+      const Fr& weight = weights[placement.first_row + row];
       for (const Term& term : block.row(row, matrix)) {
         Fr& sum = (term.wire & Term::kPortFlag) != 0
                       ? by_port[placement.first_port + (term.wire ^ Term::kPortFlag)]
@@ -49,8 +47,6 @@ LargeArray<Fr> column_values(const Circuit& circuit, Matrix matrix,
     by_variable[circuit.ports[port]] += by_port[port];
   return by_variable;
 }
-
-}  // namespace
 
 QapValues evaluate_qap(const Circuit& circuit, const Fr& tau) {
   const LargeArray<Fr> lagrange = lagrange_values(circuit, tau);

@@ -23,13 +23,14 @@ class GpuFaults : public testing::Test, public Observer {
     };
     engine = std::make_unique<Engine>(
         Catalog{decode, [](const CircuitId& /*id*/) { return toy_circuit(1); },
-                [path](const CircuitId& /*id*/) { return KeyFile(path); }},
+                [path](const CircuitId& /*id*/) { return KeyFile(path); },
+                [](const auto&... /*plain_key*/) { return std::optional<DerivedKeyFile>(); }},
         cuda::make_backends(std::array{0U}),
         EngineSettings{.host_budget = kGiB, .stall_timeout = std::chrono::seconds(3)},
         std::vector<Observer*>{this});
   }
 
-  Ticket submit() const { return engine->submit({.kind = ProofKind::wpost}, Priority::normal, ""); }
+  Ticket submit() const { return engine->submit({{.kind = ProofKind::wpost}}); }
 
   static std::string result_of(const Ticket& ticket) {
     const Outcome& outcome = ticket.outcome.get();
@@ -39,7 +40,7 @@ class GpuFaults : public testing::Test, public Observer {
   // Prints what became of a job that met the sabotage.
   [[noreturn]] void prove_after(const std::function<void(const cuda::Stream&)>& sabotage) {
     start();
-    result_of(submit());
+    if (result_of(submit()) != "a proof") std::quick_exit(2);
     const cuda::Stream stream;
     sabotage(stream);
     fmt::print(stderr, "{}\n", result_of(submit()));
@@ -52,7 +53,6 @@ class GpuFaults : public testing::Test, public Observer {
   }
   void retried(const JobTag& /*job*/, size_t /*device*/, const Error& /*error*/) override {
     has_retried = true;
-    has_retried.notify_all();
   }
 
   std::atomic<int> stalls = 0;
@@ -76,7 +76,10 @@ TEST_F(GpuFaults, AJobWaitsForMemoryOnAFullCard) {
   }
   start();
   const Ticket ticket = submit();
-  has_retried.wait(false);
+  while (!has_retried) {
+    ASSERT_EQ(ticket.outcome.wait_for(std::chrono::milliseconds(10)), std::future_status::timeout)
+        << "the job did not wait, and its answer was " << result_of(ticket);
+  }
   EXPECT_EQ(engine->status().devices[0].service, Service::crowded);
   taken.clear();
   EXPECT_EQ(result_of(ticket), "a proof");

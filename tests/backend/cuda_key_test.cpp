@@ -3,7 +3,9 @@
 
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cuda/cuda_backend.h"
+#include "engine/known_answer.h"
 #include "filecoin/proof_kinds.h"
+#include "filecoin/reference_witness.h"
 #include "groth16/prover.h"
 #include "groth16/verifier.h"
 #include "support/helpers.h"
@@ -23,53 +25,70 @@ class GpuKey : public testing::Test {
     workspace_ = std::make_unique<cuda::Workspace>(Urgency::normal);
   }
 
-  std::shared_ptr<const KeyFile> open(const Bytes& params) const {
-    return std::make_shared<KeyFile>(dir.write("key.params", as_text(params)));
+  ProvingKey open(const Bytes& params, const Circuit& circuit) const {
+    return {KeyFile(dir.write("key.params", as_text(params))), circuit};
   }
 
-  std::unique_ptr<LoadedKey> load(const std::shared_ptr<const KeyFile>& file,
-                                  const Circuit& circuit, const MemoryPlan& plan) {
-    return cuda::load_key(file, circuit, plan, Urgency::normal, *workspace_, copies_,
-                          ignore_progress);
+  ProvingKey open_derived(const Circuit& circuit, const Witness& reference, Backend& maker) const {
+    const Bytes derived = toy_derived_key(circuit, reference, maker);
+    return {KeyFile(dir.path() / "key.params"), circuit,
+            DerivedKeyFile(dir.write("key.derived", as_text(derived)))};
   }
 
-  // A third of the bases resident, a third in the host's copy, and a third read from the file.
-  static MemoryPlan streaming_plan(const Circuit& circuit) {
-    const uint64_t size = KeyLayout::of(circuit).file_size();
-    return MemoryPlan::within(circuit, cuda::tuning_of_device(0),
-                              Allowance{.workspace = 16 * kMiB + 3 * size,
-                                        .witness_window = circuit.fields.count() * sizeof(Fr) / 2,
-                                        .resident = size / 4,
-                                        .buffer = std::max(size / 16, 16 * kKiB),
-                                        .host_copy = size / 4,
-                                        .batch = 3});
+  std::unique_ptr<LoadedKey> load_resident(const ProvingKey& key) {
+    return gpu->load(key, copy, {}, ignore_progress);
+  }
+
+  // A fifth of the bases resident, a third in the host's copy, and the rest read from the file.
+  std::unique_ptr<LoadedKey> load_streaming(const ProvingKey& key) {
+    auto loaded = cuda::load_key(key, copy, streaming_plan(key.shape()), Urgency::normal,
+                                 *workspace_, ignore_progress);
+    warning = loaded->copy_to_host(CopyExtent::streamed, key.shape().size_of_bases() / 3,
+                                   ignore_progress);
+    return loaded;
+  }
+
+  static MemoryPlan streaming_plan(const KeyShape& shape) {
+    const uint64_t size = shape.size_of_bases();
+    return MemoryPlan::within(
+        shape, cuda::tuning_of_device(0),
+        Allowance{.workspace = 16 * kMiB + 3 * size,
+                  .witness_band = shape.circuit.fields.count() * sizeof(Fr) / 2,
+                  .resident = size / 5,
+                  .buffer = std::max(size / 16, 16 * kKiB),
+                  .batch = 3});
   }
 
   // With the same blinding, so that they can be compared.
-  static Bytes proof_from(const KeyFile& file, const KeySums& sums) {
-    return assemble_proof(file.verifying_key(), sums, {Fr(3), Fr(5)}).encode();
+  static Bytes proof_from(const ProvingKey& key, const KeySums& sums) {
+    return assemble_proof(key.verifying_key(), sums, {Fr(3), Fr(5)}).encode();
   }
 
-  void expect_the_cpus_proof(const Circuit& circuit, const Partition& partition,
-                             const Bytes& params) {
-    const auto file = open(params);
-    const Witness witness = generate_witness(circuit, partition.synthesis);
-    const auto prove = [&](const std::unique_ptr<LoadedKey>& key) {
-      return proof_from(*file, key->evaluate_alone(witness));
+  static void expect_valid(const ProvingKey& key, const KeySums& sums, const Partition& partition) {
+    EXPECT_NO_THROW(verify(key.verifying_key(), partition.public_inputs,
+                           ByteView(proof_from(key, sums)).first<Proof::kSize>()));
+  }
+
+  // Returns that proof.
+  Bytes expect_the_cpus_proof(const ProvingKey& key, const Partition& partition) {
+    const auto sums_with = [&](const std::unique_ptr<LoadedKey>& loaded) {
+      return loaded->sum_all(generate_witness(key.circuit(), partition.synthesis));
     };
-    const Bytes proof = prove(cpu::make_backend()->load(file, circuit, {}, ignore_progress));
-    EXPECT_EQ(proof, prove(gpu->load(file, circuit, {}, ignore_progress)));
-    EXPECT_EQ(proof, prove(load(file, circuit, streaming_plan(circuit))));
-    EXPECT_NO_THROW(verify(file->verifying_key(), partition.public_inputs,
-                           ByteView(proof).first<Proof::kSize>()));
+    copy.shrink_to(0);
+    const KeySums sums = sums_with(cpu::make_backend()->load(key, copy, {}, ignore_progress));
+    EXPECT_EQ(proof_from(key, sums), proof_from(key, sums_with(load_resident(key))));
+    EXPECT_EQ(proof_from(key, sums), proof_from(key, sums_with(load_streaming(key))));
+    expect_valid(key, sums, partition);
+    return proof_from(key, sums);
   }
 
   TempDir dir;
   std::unique_ptr<Backend> gpu;
+  HostCopy copy;
+  std::optional<std::string> warning;
 
  private:
   std::unique_ptr<cuda::Workspace> workspace_;
-  cuda::HostCopies copies_;
 };
 
 TEST_F(GpuKey, SetupIsByteIdenticalToTheCpus) {
@@ -79,74 +98,113 @@ TEST_F(GpuKey, SetupIsByteIdenticalToTheCpus) {
 
 TEST_F(GpuKey, AProofIsByteIdenticalToTheCpusWhereverTheBasesAre) {
   const Circuit circuit = toy_circuit(3);
-  const MemoryPlan plan = streaming_plan(circuit);
-  ASSERT_GT(plan.sections[0].resident.count, 0);
-  ASSERT_GT(plan.footprint.copy_bytes, 0);
+  const ProvingKey key = open(toy_key(circuit, *cpu::make_backend()), circuit);
+  const MemoryPlan plan = streaming_plan(key.shape());
+  ASSERT_GT(plan.sections[0].resident_count, 0);
   ASSERT_GT(plan.sections[3].chunks.size(), 1);
-  ASSERT_LT(plan.sections[3].copied.end(), plan.sections[3].base_count());
-  ASSERT_GT(plan.row_windows.size(), 1);
+  ASSERT_GT(plan.row_bands.size(), 1);
 
-  expect_the_cpus_proof(circuit, toy_partition(8, 3), toy_key(circuit, *cpu::make_backend()));
+  expect_the_cpus_proof(key, toy_partition(8, 3));
+  EXPECT_GT(copy.size_in_bytes(), 0);
+  EXPECT_LT(copy.size_in_bytes(), plan.footprint.streamed_bytes);
+  EXPECT_FALSE(warning);
 }
 
-#ifndef GROTTO_EMULATED_CUDA
+TEST_F(GpuKey, ADerivedKeyGivesThePlainKeysProofWhereverTheBasesAre) {
+  const Circuit circuit = toy_circuit(3);
+  const auto maker = cpu::make_backend();
+  const ProvingKey plain = open(toy_key(circuit, *maker), circuit);
+  const Partition partition = toy_partition(8, 3);
+  const Bytes proof = proof_from(
+      plain, load_resident(plain)->sum_all(generate_witness(circuit, partition.synthesis)));
+
+  // The last reference is the witness itself, so that no row has a scalar.
+  for (const Witness& reference :
+       {blank_witness(circuit), generate_witness(circuit, toy_partition(3, 3).synthesis),
+        generate_witness(circuit, partition.synthesis)}) {
+    const ProvingKey derived = open_derived(circuit, reference, *maker);
+    ASSERT_GT(streaming_plan(derived.shape()).sections[0].chunks.size(), 1);
+    EXPECT_EQ(expect_the_cpus_proof(derived, partition), proof);
+  }
+}
+
+TEST_F(GpuKey, PassesItsKnownAnswerTest) {
+  EXPECT_TRUE(gives_known_answer(*gpu, [] {}));
+}
+
+#ifdef GROTTO_EMULATED_CUDA
+TEST_F(GpuKey, TheKnownAnswerTestCatchesAFaultInTheAffineAdditions) {
+  const EmulatedFaults faults{.skipped_kernel = "AdvanceSums"};
+  EXPECT_FALSE(gives_known_answer(*gpu, [] {}));
+}
+
+TEST_F(GpuKey, MemoryThatCannotBePinnedServesAllTheSame) {
+  const EmulatedFaults faults{.refuses_to_pin = true};
+  const Circuit circuit = toy_circuit(1);
+  expect_the_cpus_proof(open(toy_key(circuit, *cpu::make_backend()), circuit), toy_partition(8, 1));
+  EXPECT_GT(copy.size_in_bytes(), 0);
+  EXPECT_THAT(warning.value_or(""), HasSubstr("check the limit on locked memory"));
+}
+#else
 TEST_F(GpuKey, ProofsOfEveryKindAreByteIdenticalToTheCpus) {
   for (const ProofKind kind : kProofKinds) {
     const CircuitId id{kind, SectorSize::of_registered_proof(0)};
     SCOPED_TRACE(id.name());
     const Circuit circuit = compile_circuit(id);
-    expect_the_cpus_proof(circuit, decode_request(make_sample(id, {})).partitions[0],
-                          toy_key(circuit, *gpu));
+    const Statement statement = decode_request(make_sample(id, {}));
+    const Partition& partition = statement.partitions[0];
+    const Bytes proof = expect_the_cpus_proof(open(toy_key(circuit, *gpu), circuit), partition);
+    if (!has_derived_key(kind)) continue;
+    const ProvingKey derived = open_derived(circuit, reference_witness(id, circuit), *gpu);
+    EXPECT_EQ(expect_the_cpus_proof(derived, partition), proof);
   }
 }
 #endif
 
 TEST_F(GpuKey, ABatchSharesItsBasesAndCanBeStoppedAndRunAgain) {
   const Circuit circuit = toy_circuit(1);
-  const auto file = open(toy_key(circuit, *cpu::make_backend()));
-  const auto key = load(file, circuit, streaming_plan(circuit));
-  ASSERT_EQ(key->batch_limit(), 3);
-  std::vector<Witness> witnesses;
-  for (const uint64_t seed : {1, 2, 3})
-    witnesses.push_back(generate_witness(circuit, toy_partition(seed, 1).synthesis));
-  const std::array<const Witness*, 3> batch{&witnesses[2], &witnesses[1], witnesses.data()};
+  const ProvingKey key = open(toy_key(circuit, *cpu::make_backend()), circuit);
+  const auto loaded = load_streaming(key);
+  ASSERT_EQ(loaded->batch_limit(), 3);
+  std::vector<SharedWitness> batch;
+  for (const uint64_t seed : {0, 1, 2}) {
+    batch.push_back(
+        std::make_shared<Witness>(generate_witness(circuit, toy_partition(seed, 1).synthesis)));
+  }
 
   size_t checkpoints = 0;
   const auto stop_midway = [&] {
     if (++checkpoints == 4) throw bad_input("stop");
   };
-  EXPECT_EQ(error_of([&] { key->evaluate(witnesses[0], batch, stop_midway); }), "stop");
+  EXPECT_EQ(error_of([&] { loaded->sum_witnesses(batch, stop_midway); }), "stop");
 
-  const Evaluation together = key->evaluate(witnesses[0], batch, [] {});
+  const BatchSums together = loaded->sum_witnesses(batch, [] {});
+  const uint64_t for_one = loaded->sum_witnesses(std::span(batch).last(1), [] {}).use.bus_bytes;
+  EXPECT_NEAR(together.use.bus_bytes - for_one, 2 * Witness::size_in_bytes(circuit), 16);
   for (size_t i = 0; i < batch.size(); ++i) {
-    const Evaluation alone = key->evaluate(witnesses[i], {}, [] {});
-    const Bytes proof = proof_from(*file, {together.batch[2 - i], alone.h});
-    EXPECT_NO_THROW(verify(file->verifying_key(), toy_partition(i + 1, 1).public_inputs,
-                           ByteView(proof).first<Proof::kSize>()));
+    expect_valid(key, {together.members[i], loaded->sum_quotient(batch[i], [] {}).h},
+                 toy_partition(i, 1));
   }
-  const uint64_t for_one = key->evaluate(witnesses[0], std::span(batch).first(1), [] {}).bus_bytes;
-  EXPECT_NEAR(together.bus_bytes - for_one, 2 * Witness::size_in_bytes(circuit), 16);
 }
 
-TEST_F(GpuKey, KeysShareOneHostCopy) {
+TEST_F(GpuKey, AWholeHostCopyTakesTheFilesPlace) {
   const Circuit circuit = toy_circuit(1);
-  const auto file = open(toy_key(circuit, *cpu::make_backend()));
-  const MemoryPlan plan = streaming_plan(circuit);
-  MemoryPlan wanting_less = plan;
-  wanting_less.footprint.copy_bytes = 1;
-  for (auto& section : wanting_less.sections) section.copied.count = 0;
+  const ProvingKey key = open(toy_key(circuit, *cpu::make_backend()), circuit);
+  auto loaded = load_streaming(key);
+  for (const CopyExtent extent : {CopyExtent::streamed, CopyExtent::resident})
+    loaded->copy_to_host(extent, UINT64_MAX, ignore_progress);
+  EXPECT_EQ(copy.size_in_bytes(), key.shape().size_of_bases());
 
-  auto first = load(file, circuit, plan);
-  EXPECT_EQ(load(file, circuit, wanting_less)->footprint().copy_bytes, plan.footprint.copy_bytes);
-  first.reset();
-  EXPECT_EQ(load(file, circuit, wanting_less)->footprint().copy_bytes, 0);
+  std::filesystem::resize_file(dir.path() / "key.params", 0);
+  loaded = load_streaming(key);
+  const Partition partition = toy_partition(4, 1);
+  expect_valid(key, loaded->sum_all(generate_witness(circuit, partition.synthesis)), partition);
 }
 
 TEST_F(GpuKey, ABadPointIsNamedWhetherItIsLoadedOrStreamed) {
   const Circuit circuit = toy_circuit(1);
   const KeyLayout layout = KeyLayout::of(circuit);
   const Bytes sound = toy_key(circuit, *cpu::make_backend());
-  const MemoryPlan plan = streaming_plan(circuit);
   for (const auto& [section, byte, change, problem] :
        {std::tuple(Section::h, 95, 1, "not a point on the curve"),
         std::tuple(Section::l, 0, 0x40, "not the encoding"),
@@ -154,27 +212,28 @@ TEST_F(GpuKey, ABadPointIsNamedWhetherItIsLoadedOrStreamed) {
     const uint32_t point = layout.count(section) - 1;
     Bytes params = sound;
     params[layout.offset(section) + point * point_size(section) + byte] ^= change;
-    const auto file = open(params);
+    const ProvingKey key = open(params, circuit);
     const auto is_named =
         HasSubstr(fmt::format("section {}, point {}: {}", section_name(section), point, problem));
-    EXPECT_THAT(error_of([&] { gpu->load(file, circuit, {}, ignore_progress); }), is_named);
-    EXPECT_THAT(error_of([&] { load(file, circuit, plan)->evaluate_alone(Witness(circuit)); }),
-                is_named);
+    copy.shrink_to(0);
+    EXPECT_THAT(error_of([&] { load_resident(key); }), is_named);
+    EXPECT_THAT(error_of([&] { load_streaming(key)->sum_all(Witness(circuit)); }), is_named);
   }
 }
 
 TEST_F(GpuKey, AFileThatShrinksWhileItStreamsIsAnError) {
   const Circuit circuit = toy_circuit(1);
-  const auto file = open(toy_key(circuit, *cpu::make_backend()));
-  const auto key = load(file, circuit, streaming_plan(circuit));
-  std::filesystem::resize_file(file->path(), file->layout().offset(Section::b_g2));
-  EXPECT_THAT(error_of([&] { key->evaluate_alone(Witness(circuit)); }), HasSubstr("key.params"));
+  const ProvingKey key = open(toy_key(circuit, *cpu::make_backend()), circuit);
+  const auto loaded = load_streaming(key);
+  std::filesystem::resize_file(dir.path() / "key.params",
+                               KeyLayout::of(circuit).offset(Section::b_g2));
+  EXPECT_THAT(error_of([&] { loaded->sum_all(Witness(circuit)); }), HasSubstr("key.params"));
 }
 
-TEST_F(GpuKey, TooLittleRoomIsAnOverload) {
+TEST_F(GpuKey, TooLittleRoomIsAnError) {
   const Circuit circuit = toy_circuit(0);
-  const auto file = open(toy_key(circuit, *cpu::make_backend()));
-  EXPECT_THAT(error_of([&] { gpu->load(file, circuit, {.device_bytes = kMiB}, ignore_progress); }),
+  const ProvingKey key = open(toy_key(circuit, *cpu::make_backend()), circuit);
+  EXPECT_THAT(error_of([&] { gpu->load(key, copy, {.device_bytes = kMiB}, ignore_progress); }),
               HasSubstr("of GPU memory, and only 1.0 MiB is free"));
 }
 

@@ -1,9 +1,11 @@
 // Each kernel against its plain twin. This file is built twice: for a GPU, and for the emulator.
 #include <list>
 
-#include "backend/cpu/quotient.h"
+#include "backend/cpu/derivative.h"
 #include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/derivative.h"
 #include "backend/cuda/msm/msm.h"
+#include "backend/cuda/msm/terms.h"
 #include "backend/cuda/quotient.h"
 #include "backend/field_probe.h"
 #include "support/helpers.h"
@@ -56,11 +58,12 @@ class Gpu : public testing::Test {
   template <class F>
   void check_field(const std::vector<F>& values);
   template <class Group>
-  Point<Group> run_msm(const cuda::MsmPlan& plan, size_t chunk_count, const auto& upload_chunk);
+  std::vector<Point<Group>> run_msm(const cuda::MsmRecipe& recipe, size_t chunk_count,
+                                    const auto& upload_chunk);
   template <class Group>
-  void check_msm(const cuda::MsmPlan& plan);
+  void check_msm(const cuda::MsmRecipe& recipe);
   template <class Group>
-  void check_masked_sum(const cuda::MsmPlan& plan);
+  void check_masked_sum(const cuda::MsmRecipe& recipe);
 
  private:
   std::unique_ptr<cuda::Transfer> transfer_;
@@ -122,21 +125,22 @@ TEST_F(Gpu, NttMatchesTheCpuWithOneTwoAndThreePasses) {
       const Fr& shift = shape.first;
       SCOPED_TRACE(log_size);
       const auto run = [&](cuda::Ntt::Direction direction, const std::vector<Fr>& input) {
-        const auto ntt = lay_out(
-            [&](Arena& arena) { return cuda::Ntt(arena, shape.second, domain, shift, direction); });
-        ntt.upload(transfer());
+        const auto ntt = lay_out([&](Arena& arena) {
+          return cuda::Ntt::take(arena, shape.second, domain, shift, direction);
+        });
+        cuda::upload(transfer(), ntt);
         const auto data = upload(input);
-        ntt.run(stream(), data);
+        cuda::transform(stream(), ntt, data);
         return transfer().download(data);
       };
       const std::vector<Fr> input = random.scalars(domain.size());
       const cpu::Ntt twin(domain, shift);
       std::vector<Fr> values = input;
       twin.evaluate(values);
-      ASSERT_TRUE(run(cuda::Ntt::Direction::evaluate, input) == values);
+      ASSERT_TRUE(run(cuda::Ntt::Direction::to_values, input) == values);
       values = input;
       twin.interpolate(values, Fr(domain.size()));
-      ASSERT_TRUE(run(cuda::Ntt::Direction::interpolate, input) == values);
+      ASSERT_TRUE(run(cuda::Ntt::Direction::to_coefficients, input) == values);
     }
   }
 }
@@ -151,12 +155,12 @@ TEST_F(Gpu, RowsAndQuotientMatchTheCpu) {
     const auto values = lay_out([&](Arena& arena) {
       return cuda::DeviceWitness::take(arena, circuit, circuit.fields.count());
     });
-    const auto quotient = lay_out([&](Arena& arena) {
-      return cuda::Quotient(arena, cuda::tuning_of_device(0).tile, domain);
+    const auto ntts = lay_out([&](Arena& arena) {
+      return cuda::QuotientNtts::take(arena, cuda::tuning_of_device(0).tile, domain);
     });
-    rows.upload(transfer(), circuit);
-    values.send(transfer(), stream(), witness);
-    quotient.upload(transfer());
+    cuda::upload(transfer(), circuit, rows);
+    cuda::send(transfer(), stream(), witness, values);
+    cuda::upload(transfer(), ntts);
     const auto a = allocate<Fr>(domain.size());
     const auto b = allocate<Fr>(domain.size());
 
@@ -169,7 +173,7 @@ TEST_F(Gpu, RowsAndQuotientMatchTheCpu) {
     EXPECT_TRUE(std::ranges::equal(transfer().download(a), expected.a));
     EXPECT_TRUE(std::ranges::equal(transfer().download(b), expected.b));
 
-    quotient.run(stream(), evaluate_rows, a, b);
+    cuda::find_quotient(stream(), ntts, evaluate_rows, a, b);
     const std::vector<Fr> h = transfer().download(a);
     const auto bit_reversed = cpu::Quotient(domain)(std::move(expected));
     for (size_t i = 0; i < h.size(); ++i)
@@ -178,31 +182,97 @@ TEST_F(Gpu, RowsAndQuotientMatchTheCpu) {
   }
 }
 
-// Sums the chunks, each uploaded afresh.
+TEST_F(Gpu, NttDerivativeMatchesTheCpuWithOneTwoAndThreePasses) {
+  Seeded random;
+  for (const unsigned log_size : {1, 5, 9, 10, 13, 19}) {
+    const Domain domain = Domain::covering(size_t{1} << log_size);
+    const auto ntt_to = [&](cuda::Ntt::Direction direction) {
+      const auto ntt = lay_out([&](Arena& arena) {
+        return cuda::Ntt::take(arena, cuda::tuning_of_device(0).tile, domain, Fr::one(), direction);
+      });
+      cuda::upload(transfer(), ntt);
+      return ntt;
+    };
+    std::vector<Fr> values = random.scalars(domain.size());
+    const auto data = upload(values);
+    cuda::differentiate(stream(), ntt_to(cuda::Ntt::Direction::to_coefficients),
+                        ntt_to(cuda::Ntt::Direction::to_values), data);
+
+    const cpu::Ntt twin(domain, Fr::one());
+    twin.interpolate(values, Fr(domain.size()) * Fr::power_of_two(32).inverse());
+    for (size_t i = 0; i < values.size(); ++i) values[i] *= Fr(reverse_bits(i, log_size));
+    twin.evaluate(values);
+    ASSERT_TRUE(transfer().download(data) == values) << log_size;
+  }
+}
+
+TEST_F(Gpu, ADerivedKeysScalarsMatchTheCpusAndOnlyChangedRowsAreListed) {
+  for (const size_t rounds : {0, 1, 9}) {
+    const Circuit circuit = toy_circuit(rounds);
+    const Witness witness = generate_witness(circuit, toy_partition(5, rounds).synthesis);
+    const Witness reference = generate_witness(circuit, toy_partition(2, rounds).synthesis);
+    const Domain domain = circuit.domain();
+    const auto [rows, tables, values, changed] = lay_out([&](Arena& arena) {
+      return std::tuple{
+          cuda::DeviceCircuit::take(arena, circuit),
+          cuda::DerivativeTables::take(arena, cuda::tuning_of_device(0).tile, circuit),
+          cuda::DeviceWitness::take(arena, circuit, circuit.fields.count()),
+          cuda::DeviceIndexSet::take(arena, circuit.row_count)};
+    });
+    cuda::upload(transfer(), circuit, rows);
+    cuda::upload(transfer(), reference, tables);
+    cuda::send(transfer(), stream(), witness, values);
+    const cuda::RowVectors vectors{allocate<Fr>(domain.size()), allocate<Fr>(domain.size())};
+    const auto whole = [&](const auto& queue) { queue(cuda::cut_rows(circuit, SIZE_MAX)[0]); };
+    const cuda::Derivative derivative{stream(), rows,    tables,       values,
+                                      whole,    vectors, changed.words};
+    derivative.subtract_reference();
+    derivative.find_scalars();
+    const auto count = upload(std::vector<uint32_t>{0});
+    cuda::rank_members(stream(), changed, count);
+    const auto listed = allocate<uint32_t>(transfer().download(count)[0]);
+    cuda::list_members(stream(), changed, listed);
+
+    const auto expected = cpu::Derivative(domain)(cpu::evaluate_rows(circuit, witness),
+                                                  cpu::evaluate_rows(circuit, reference));
+    const std::vector<Fr> scalars = transfer().download(vectors.a);
+    std::vector<Fr> found(domain.size());
+    for (const uint32_t row : transfer().download(listed))
+      found.at(row) += Fr(std::bit_cast<Fr::Limbs>(scalars[row]));
+    const auto scaled = [&](const Fr& x) { return x * cuda::Derivative::scale(domain); };
+    EXPECT_TRUE(std::ranges::equal(found, expected, {}, {}, scaled));
+    EXPECT_EQ(listed.size, domain.size() - std::ranges::count(expected, Fr()));
+  }
+}
+
+// Sums the chunks, each uploaded afresh, for each member of the batch.
 template <class Group>
-Point<Group> Gpu::run_msm(const cuda::MsmPlan& plan, size_t chunk_count, const auto& upload_chunk) {
-  const cuda::Msm<Group> msm(plan);
-  const auto buckets = lay_out([&](Arena& arena) { return msm.take_buckets(arena); });
-  const auto scratch = lay_out([&](Arena& arena) { return msm.take_scratch(arena); });
-  const cuda::PinnedArray<cuda::FoldedBuckets<Group>> sums(1);
-  const cuda::Lanes lanes(Urgency::normal);
-  lanes.main().fill(buckets.bytes(), 0);
-  for (size_t i = 0; i < chunk_count; ++i) msm.add(lanes, upload_chunk(i), buckets, scratch);
-  msm.fold(lanes.main(), buckets, sums[0]);
-  lanes.main().wait();
+std::vector<Point<Group>> Gpu::run_msm(const cuda::MsmRecipe& recipe, size_t chunk_count,
+                                       const auto& upload_chunk) {
+  const size_t members = recipe.shape.members;
+  const cuda::Msm<Group> msm(
+      recipe, lay_out([&](Arena& arena) { return recipe.take_memory(arena); }), members);
+  const cuda::PinnedArray<cuda::FoldedBuckets<Group>> sums(members);
+  const cuda::StreamPair streams(Urgency::normal);
+  msm.clear(streams.main());
+  for (size_t i = 0; i < chunk_count; ++i) msm.add(streams, upload_chunk(i));
+  msm.fold(streams.main(), [&](size_t member) -> auto& { return sums[member]; });
+  streams.main().wait();
   free_all();
-  return msm.combine(sums[0]);
+  std::vector<Point<Group>> results(members);
+  for (size_t i = 0; i < members; ++i) results[i] = msm.combine(recipe, sums[i]);
+  return results;
 }
 
 template <class Group>
-void Gpu::check_msm(const cuda::MsmPlan& plan) {
-  const size_t count = plan.shape.terms;
-  const auto chunks = cuda::ranges_of(count, std::max<size_t>(plan.shape.chunk_terms, 1));
+void Gpu::check_msm(const cuda::MsmRecipe& recipe) {
+  const size_t count = recipe.shape.terms;
+  const auto chunks = cuda::ranges_of(count, std::max<size_t>(recipe.shape.chunk_terms, 1));
   for (auto& example : msm_cases<Group>(count)) {
     SCOPED_TRACE(
-        fmt::format("{}, {} terms in {} windows", example.name, count, plan.windows.count));
+        fmt::format("{}, {} terms in {} windows", example.name, count, recipe.windows.count));
     // The bases go in backwards, and one scalar in eleven has none.
-    const auto sum = run_msm<Group>(plan, chunks.size(), [&](size_t chunk) {
+    const auto sum = run_msm<Group>(recipe, chunks.size(), [&](size_t chunk) {
       std::vector<Affine<Group>> bases;
       std::vector<Fr> integers;
       std::vector<uint32_t> positions;
@@ -213,9 +283,9 @@ void Gpu::check_msm(const cuda::MsmPlan& plan) {
         if (i % 11 == 10) example.scalars[i] = Fr();
       }
       std::ranges::reverse(bases);
-      return cuda::MsmChunk<Group>{upload(bases), {upload(integers), upload(positions)}};
+      return cuda::MsmChunk<Group>{upload(bases), {{upload(integers), upload(positions)}}};
     });
-    EXPECT_TRUE(sum == example.answer());
+    EXPECT_TRUE(sum[0] == example.answer());
   }
 }
 
@@ -224,30 +294,32 @@ constexpr cuda::Tuning kXyzz{.resident_threads = 512};
 constexpr cuda::Tuning kAffine{.resident_threads = kIsEmulated ? 6 : 384, .affine_batch = 64};
 
 template <class Group>
-cuda::MsmPlan plan_for(const cuda::Tuning& tuning, size_t terms, size_t memory = kGiB,
-                       size_t chunks = 1, size_t bits = 0) {
-  return cuda::MsmPlan::choose(
-             tuning, {sizeof(typename Group::Field), terms, divide_up(terms, chunks), bits}, memory)
+cuda::MsmRecipe recipe_for(const cuda::Tuning& tuning, size_t terms, size_t memory = kGiB,
+                           size_t chunks = 1, size_t bits = 0, size_t members = 1) {
+  return cuda::MsmRecipe::choose(
+             tuning,
+             {sizeof(typename Group::Field), terms, divide_up(terms, chunks), bits, 0, members},
+             memory)
       .value();
 }
 
 TEST_F(Gpu, MsmMatchesItsClosedForm) {
   for (const size_t count : {0, 1, 97}) {
-    check_msm<G1>(plan_for<G1>(kXyzz, count));
-    check_msm<G2>(plan_for<G2>(kXyzz, count));
+    check_msm<G1>(recipe_for<G1>(kXyzz, count));
+    check_msm<G2>(recipe_for<G2>(kXyzz, count));
   }
   if (kIsEmulated) return;
-  check_msm<G1>(plan_for<G1>(cuda::tuning_of_device(0), 300'007));
-  check_msm<G2>(plan_for<G2>(cuda::tuning_of_device(0), 50'021));
+  check_msm<G1>(recipe_for<G1>(cuda::tuning_of_device(0), 300'007));
+  check_msm<G2>(recipe_for<G2>(cuda::tuning_of_device(0), 50'021));
 }
 
 TEST_F(Gpu, MsmMatchesWithAffineAdditions) {
   const auto check = [&]<class Group>(Group, size_t count) {
-    cuda::MsmPlan plan = plan_for<Group>(kAffine, count);
-    plan.windows = {cuda::MsmPlan::kMostWindows};
-    plan.entries = count * plan.windows.count;
-    ASSERT_TRUE(plan.affine_slices(plan.entries / 2, plan.bucket_count() / 2));
-    check_msm<Group>(plan);
+    cuda::MsmRecipe recipe = recipe_for<Group>(kAffine, count);
+    recipe.windows = {cuda::MsmRecipe::kMostWindows};
+    recipe.entries = count * recipe.windows.count;
+    ASSERT_TRUE(recipe.affine_slices(recipe.entries / 2, recipe.bucket_count() / 2));
+    check_msm<Group>(recipe);
   };
   check(G1(), kIsEmulated ? 1'009 : 100'003);
   if (!kIsEmulated) check(G2(), 30'011);
@@ -256,50 +328,66 @@ TEST_F(Gpu, MsmMatchesWithAffineAdditions) {
 TEST_F(Gpu, MsmRunsInChunksAndPassesWithinLittleMemory) {
   const size_t count = kIsEmulated ? 701 : 40'009;
   for (const size_t chunks : {1, 3}) {
-    cuda::MsmPlan plan = plan_for<G1>(kXyzz, count, kGiB, chunks);
-    plan.entries = count * 3 / 4;  // Less than a window of one chunk, or two windows of three.
-    check_msm<G1>(plan);
+    cuda::MsmRecipe recipe = recipe_for<G1>(kXyzz, count, kGiB, chunks);
+    recipe.entries = count * 3 / 4;  // Less than a window of one chunk, or two windows of three.
+    check_msm<G1>(recipe);
   }
-  if (!kIsEmulated) check_msm<G2>(plan_for<G2>(kAffine, count, 8 * kMiB, 3));
+  if (!kIsEmulated) check_msm<G2>(recipe_for<G2>(kAffine, count, 8 * kMiB, 3));
 }
 
 template <class Group>
-void Gpu::check_masked_sum(const cuda::MsmPlan& plan) {
-  const size_t count = plan.shape.chunk_bits;
+void Gpu::check_masked_sum(const cuda::MsmRecipe& recipe) {
+  const size_t count = recipe.shape.chunk_bits;
   Seeded random;
+  // Two variables in three have a base.
+  Bitmap with_bases(count * 3 / 2 + 2);
+  for (size_t base = 0; base < count; ++base) with_bases.set(base * 3 / 2 + 1);
+  const IndexSet set(with_bases);
+
   for (auto& example : msm_cases<Group>(count)) {
-    // Two variables in three have a base. None, all or a random half of the bits are set.
-    Bitmap members(count * 3 / 2 + 2);
-    Bitmap bits(members.size());
-    for (size_t variable = 0, base = 0; variable < members.size(); ++variable) {
-      const bool is_set =
-          example.name != "zero scalars" && (example.name != "random" || random.integer() % 2 == 0);
-      if (is_set) bits.set(variable);
-      if (variable % 3 == 1 || base == count) continue;
-      members.set(variable);
-      example.scalars[base++] = Fr(static_cast<uint64_t>(is_set));
+    // None, all or a random half of the bits are set. All but the first member have a random half.
+    std::vector<Bitmap> bits(recipe.shape.members, Bitmap(with_bases.size()));
+    std::vector<Point<Group>> answers;
+    for (Bitmap& of_member : bits) {
+      const bool is_random = example.name == "random" || !answers.empty();
+      for (size_t variable = 0; variable < with_bases.size(); ++variable) {
+        const bool is_set = is_random ? random.integer() % 2 == 0 : example.name != "zero scalars";
+        if (is_set) of_member.set(variable);
+        if (set.contains(variable))
+          example.scalars[set.rank(variable)] = Fr(static_cast<uint64_t>(is_set));
+      }
+      answers.push_back(example.answer());
     }
-    const IndexSet set(members);
-    const auto sum = run_msm<Group>(plan, 1, [&](size_t /*chunk*/) {
-      return cuda::MsmChunk<Group>{
-          upload(example.bases),
-          {},
-          {upload(bits.words()), {upload(set.words()), upload(set.word_ranks())}}};
+    const auto sums = run_msm<Group>(recipe, 1, [&](size_t /*chunk*/) {
+      cuda::MsmChunk<Group> chunk{
+          upload(example.bases), {}, {{}, {upload(set.words()), upload(set.word_ranks())}}};
+      for (const Bitmap& of_member : bits)
+        chunk.bit_terms.bits.push_back(upload(of_member.words()));
+      return chunk;
     });
-    EXPECT_TRUE(sum == example.answer()) << example.name << ", " << count;
+    EXPECT_TRUE(sums == answers) << example.name << ", " << count;
   }
+}
+
+TEST_F(Gpu, MaskedSumsThatShareTheirAdditionsMatchTheirClosedForms) {
+  for (const size_t members : {2, 10, 19})
+    check_masked_sum<G1>(recipe_for<G1>(kXyzz, 0, kGiB, 1, 301, members));
+  const cuda::MsmRecipe affine =
+      recipe_for<G2>(kAffine, 0, kGiB, 1, kIsEmulated ? 1'009 : 200'003, 3);
+  EXPECT_TRUE(affine.affine_slices(affine.entries, 7));
+  check_masked_sum<G2>(affine);
 }
 
 TEST_F(Gpu, MaskedSumMatchesItsClosedForm) {
   for (const size_t count : {0, 1, 65, 3'001}) {
-    check_masked_sum<G1>(plan_for<G1>(kXyzz, 0, kGiB, 1, count));
-    check_masked_sum<G2>(plan_for<G2>(kXyzz, 0, kGiB, 1, count));
+    check_masked_sum<G1>(recipe_for<G1>(kXyzz, 0, kGiB, 1, count));
+    check_masked_sum<G2>(recipe_for<G2>(kXyzz, 0, kGiB, 1, count));
   }
-  const cuda::MsmPlan in_passes = plan_for<G1>(kXyzz, 0, 1'500 * kKiB, 1, 9'001);
+  const cuda::MsmRecipe in_passes = recipe_for<G1>(kXyzz, 0, 1'500 * kKiB, 1, 9'001);
   EXPECT_LT(in_passes.entries, 9'001);
   check_masked_sum<G1>(in_passes);
 
-  const cuda::MsmPlan affine = plan_for<G2>(kAffine, 0, kGiB, 1, kIsEmulated ? 1'009 : 200'003);
+  const cuda::MsmRecipe affine = recipe_for<G2>(kAffine, 0, kGiB, 1, kIsEmulated ? 1'009 : 200'003);
   EXPECT_TRUE(affine.affine_slices(affine.entries, 1));
   check_masked_sum<G2>(affine);
 }

@@ -1,6 +1,7 @@
 #include "backend/plan/memory_plan.h"
-#include "engine/budget.h"
+#include "engine/key_pools.h"
 #include "filecoin/proof_kinds.h"
+#include "filecoin/reference_witness.h"
 #include "support/helpers.h"
 #include "support/seeded.h"
 #include "support/toy_circuit.h"
@@ -9,27 +10,32 @@ namespace grotto::test {
 namespace {
 
 using cuda::MemoryPlan;
-using cuda::MsmPlan;
+using cuda::MsmRecipe;
 using cuda::Tuning;
 
-TEST(MsmPlan, CoversEveryBitAndFitsItsMemoryAndItsArrays) {
+TEST(MsmRecipe, CoversEveryBitAndFitsItsMemoryAndItsArrays) {
   Seeded random;
   for (int i = 0; i < 300; ++i) {
     const size_t terms = random.integer() % (size_t{1} << i % 29);
     const size_t memory = (4 * kMiB) << random.integer() % 13;
+    const size_t members = memory < 256 * kMiB ? 1 : 1 + random.integer() % 20;
     const Tuning tuning =
         Tuning::of({i % 2 == 0 ? 90U : 86U, static_cast<unsigned>(1 + random.integer() % 200)});
-    const auto plan = MsmPlan::choose(
-        tuning, {i % 3 == 0 ? 96U : 48U, terms, terms / (1 + i % 5), terms / 2}, memory);
+    const auto plan = MsmRecipe::choose(
+        tuning, {i % 3 == 0 ? 96U : 48U, terms, terms / (1 + i % 5), terms / 2, 0, members},
+        memory);
     ASSERT_TRUE(plan);
     EXPECT_EQ(plan->windows.first_bit(plan->windows.count), 256);
-    EXPECT_LE(plan->windows.row_count(), MsmPlan::kMostRows);
-    EXPECT_LE(plan->scratch_size() + plan->buckets_size(), memory);
-    EXPECT_LE(plan->terms_per_pass() * plan->windows_per_pass(), plan->entries);
+    EXPECT_LE(plan->windows.row_count(), MsmRecipe::kMostRows);
+    EXPECT_LE(plan->memory_size(), memory);
+    // A derived key's chunk may have any number of terms, whatever was planned for.
+    const cuda::PassSize pass = plan->pass_size(random.integer() % (2 * terms + 1));
+    EXPECT_LE(pass.terms * pass.windows, plan->entries);
 
     const size_t count = 1 + random.integer() % plan->entries;
     EXPECT_LE(divide_up(count, plan->slice_length(count)), plan->most_spills());
-    const size_t buckets = plan->windows.first_bucket(plan->windows_per_pass());
+    const size_t buckets = i % 4 == 0 ? plan->pattern_bucket_count(std::min<size_t>(members, 16))
+                                      : plan->windows.first_bucket(pass.windows);
     if (const auto slices = plan->affine_slices(count, buckets)) {
       EXPECT_LE(slices->count, plan->most_affine_slices());
       EXPECT_LE(slices->threads, plan->most_affine_threads());
@@ -37,13 +43,13 @@ TEST(MsmPlan, CoversEveryBitAndFitsItsMemoryAndItsArrays) {
       EXPECT_LE((slices->length - 1) * slices->count, plan->list_capacity());
     }
   }
-  EXPECT_FALSE(MsmPlan::choose(Tuning::of({90, 132}), {48, 1000, 1000}, kKiB));
+  EXPECT_FALSE(MsmRecipe::choose(Tuning::of({90, 132}), {48, 1000, 1000}, kKiB));
 }
 
-TEST(MsmPlan, AddsInAffineCoordinatesOnlyWhereMemoryIsFast) {
+TEST(MsmRecipe, AddsInAffineCoordinatesOnlyWhereMemoryIsFast) {
   for (const unsigned architecture : {75, 80, 86, 89, 90, 100, 120}) {
     const auto plan =
-        MsmPlan::choose(Tuning::of({architecture, 100}), {48, 1 << 27, 1 << 27}, 20 * kGiB);
+        MsmRecipe::choose(Tuning::of({architecture, 100}), {48, 1 << 27, 1 << 27}, 20 * kGiB);
     EXPECT_EQ(plan && plan->affine_slices(plan->entries, 1 << 21),
               architecture % 10 == 0 && architecture != 120);
   }
@@ -58,19 +64,19 @@ TEST(Tuning, GivesEachTileMoreThreadsWhereSharedMemoryHoldsFewer) {
   }
 }
 
-TEST(RowWindows, HoldEveryFieldValueThatTheirRowsRead) {
+TEST(RowBands, HoldEveryFieldValueThatTheirRowsRead) {
   const Circuit circuit = toy_circuit(7);
   for (const size_t most : {1, 500, 1'000'000}) {
-    const auto windows = cuda::cut_rows(circuit, most);
-    EXPECT_EQ(windows.size() == 1, most > circuit.fields.count());
-    EXPECT_EQ(windows.back().rows.end(), circuit.domain().size());
-    auto window = windows.begin();
+    const auto bands = cuda::cut_rows(circuit, most);
+    EXPECT_EQ(bands.size() == 1, most > circuit.fields.count());
+    EXPECT_EQ(bands.back().rows.end(), circuit.domain().size());
+    auto band = bands.begin();
     for (const Placement& placement : circuit.placements) {
-      while (window->rows.end() <= placement.first_row) ++window;
+      while (band->rows.end() <= placement.first_row) ++band;
       for (const Term& term : circuit.blocks[placement.block].terms) {
         const uint32_t variable = circuit.variable(placement, term);
         if (variable < circuit.input_count || !circuit.fields.contains(variable)) continue;
-        ASSERT_TRUE(window->fields.contains({circuit.fields.rank(variable), 1}));
+        ASSERT_TRUE(band->fields.contains({circuit.fields.rank(variable), 1}));
       }
     }
   }
@@ -92,40 +98,49 @@ constexpr std::array<Card, 9> kCards{{{7.6, 86, 46},
                                       {79, 90, 132},
                                       {139, 90, 132}}};
 
-void expect_whole_chunks(const MemoryPlan& plan, const Circuit& circuit) {
+void expect_whole_chunks(const MemoryPlan& plan) {
   for (const cuda::SectionPlan& section : plan.sections) {
     uint32_t next = 0;
     for (const cuda::Chunk& chunk : section.chunks) {
       EXPECT_EQ(std::exchange(next, chunk.bases.end()), chunk.bases.first);
-      EXPECT_TRUE(section.resident.contains(chunk.bases) ||
-                  chunk.bases.count * point_size(section.section) <= plan.buffer_size);
+      EXPECT_TRUE(chunk.bases.end() <= section.resident_count ||
+                  chunk.bases.count * section.point_size() <= plan.buffer_size);
     }
-    EXPECT_EQ(next, KeyLayout::of(circuit).count(section.section));
+    EXPECT_EQ(next, section.base_count);
   }
 }
 
-TEST(MemoryPlan, Fits32GibKeysToCardsFrom10To141Gb) {
+void expect_a_plan_for(const Card& card, const KeyShape& shape, ProofKind kind) {
+  const Tuning tuning = Tuning::of({card.architecture, card.multiprocessors});
+  const EngineSettings settings{.host_budget = (card.architecture == 90 ? 52 : 16) * kGiB};
+  const DeviceInfo device{.total_bytes = static_cast<uint64_t>(card.gibibytes * kGiB),
+                          .context_bytes = tuning.context_bytes};
+  const KeyPools pools = KeyPools::of({device}, settings).front();
+  const MemoryPlan plan = MemoryPlan::choose(shape, tuning, pools.room_for(kind, settings));
+
+  const bool is_winning = kind == ProofKind::winning;
+  EXPECT_EQ(fits(plan.footprint, pools.capacity_for(kind)), is_winning || card.gibibytes > 9);
+  expect_whole_chunks(plan);
+  if (is_winning || card.gibibytes > 64) {
+    EXPECT_EQ(plan.footprint.streamed_bytes, 0);
+  }
+  if (has_derived_key(kind)) {
+    EXPECT_GE(plan.batch, 16);
+    EXPECT_LE(9 * plan.sections[0].streamed_bytes() + plan.footprint.streamed_bytes,
+              165'000'000'000);
+  }
+}
+
+TEST(MemoryPlan, Fits32GibKeysOfBothFormsToCardsFrom10To141Gb) {
   for (const ProofKind kind : kProofKinds) {
     const CircuitId id{kind, SectorSize::of_height(30)};
     const Circuit circuit = compile_circuit(id);
-    for (const Card& card : kCards) {
-      SCOPED_TRACE(fmt::format("{} in {} GiB", id.name(), card.gibibytes));
-      const Tuning tuning = Tuning::of({card.architecture, card.multiprocessors});
-      const EngineSettings settings{.host_budget = (card.architecture == 90 ? 52 : 16) * kGiB};
-      const DeviceInfo device{.total_bytes = static_cast<uint64_t>(card.gibibytes * kGiB),
-                              .context_bytes = tuning.context_bytes};
-      const KeyPools pools = KeyPools::of({device}, settings).front();
-      const MemoryPlan plan = MemoryPlan::choose(circuit, tuning, pools.room_for(kind, settings));
-
-      const bool is_winning = kind == ProofKind::winning;
-      EXPECT_EQ(fits(plan.footprint, pools.capacity_for(kind)), is_winning || card.gibibytes > 9);
-      EXPECT_LE(plan.footprint.copy_bytes + 10 * kGiB, settings.host_budget);
-      expect_whole_chunks(plan, circuit);
-      if (is_winning || card.gibibytes > 64) {
-        EXPECT_EQ(plan.streamed_bytes(), 0);
-      } else if (kind != ProofKind::wpost && plan.streamed_bytes() > 0) {
-        EXPECT_GE(plan.batch, 16);
-        EXPECT_LE(9 * plan.sections[0].streamed_bytes() + plan.streamed_bytes(), 165'000'000'000);
+    for (const KeyForm form : {KeyForm::plain, KeyForm::derived}) {
+      if (form == KeyForm::derived && !has_derived_key(kind)) continue;
+      const KeyShape shape = KeyShape::of(circuit, form);
+      for (const Card& card : kCards) {
+        SCOPED_TRACE(fmt::format("{} {} in {} GiB", form_name(form), id.name(), card.gibibytes));
+        expect_a_plan_for(card, shape, kind);
       }
     }
   }

@@ -1,6 +1,6 @@
 #include "base/bitmap.h"
 #include "base/json_outline.h"
-#include "base/machine_memory.h"
+#include "base/machine_limits.h"
 #include "base/parallel.h"
 #include "support/helpers.h"
 #include "support/seeded.h"
@@ -35,16 +35,26 @@ TEST(Bytes, LongBase64IsDecodedAndCheckedThroughout) {
   }
 }
 
+JsonOutline outline_of(std::string_view text) { return JsonOutline(JsonSlice(text)); }
+JsonObject object_of(std::string_view text) { return JsonObject(JsonSlice(text)); }
+
+std::string repeated(std::string_view part, size_t count) {
+  std::string text;
+  while (count-- > 0) text += part;
+  return text;
+}
+
 TEST(JsonOutline, IsNotMisledByWhatStringsHold) {
   // At each alignment, since the scan takes many bytes at a time.
   for (size_t indent = 0; indent < 16; ++indent) {
     const std::string text = std::string(indent, ' ') + R"({"a": "[{\"", "inner": {"bulk": "no"},
         "list": [ {"x": "}\\", "y": [{"z": 1}]}, [{"x": ",{"}], 7 ], "bulk" : "yes", "bulk": "late"})";
-    const JsonOutline outline(text, "bulk");
+    const JsonOutline outline = outline_of(text);
     const std::vector<Json> list = outline.root()["list"].items(3);
     EXPECT_EQ(outline.root()["a"].text(), "[{\"");
     EXPECT_EQ(outline.root()["inner"]["bulk"].text(), "no");
-    EXPECT_EQ(outline.bulk_text(), "yes");
+    EXPECT_EQ(object_of(text)["bulk"].source(), R"("yes")");
+    EXPECT_EQ(object_of(text)["list"].size(), 3);
     EXPECT_EQ(outline.open(list[0]).root()["x"].text(), "}\\");
     EXPECT_EQ(outline.open(list[0]).root()["y"].items(1)[0]["z"].integer(), 1);
     EXPECT_EQ(outline.open(list[1].items(1)[0]).root()["x"].text(), ",{");
@@ -53,15 +63,56 @@ TEST(JsonOutline, IsNotMisledByWhatStringsHold) {
   }
 }
 
-TEST(JsonOutline, UnescapesItsBulkAndRefusesOneOfAnotherType) {
-  EXPECT_EQ(JsonOutline(R"({"bulk":"a\/b"})", "bulk").bulk_text(), "a/b");
-  EXPECT_EQ(error_of([] { JsonOutline(R"({"bulk":[1,"a"]})", "bulk").bulk_text(); }),
-            "bulk is not a string");
+TEST(JsonSlice, UnescapesBase64AtEveryOffsetAndRefusesAnotherType) {
+  // Long enough to be unescaped in several runs, whose ends fall at every place in an escape.
+  for (size_t groups = 0; groups < 11; ++groups) {
+    const std::string head = repeated("AAAA", groups);
+    const std::string text = '"' + head + repeated(R"(a\/\u002Bbc\/de)", 5000) + '"';
+    EXPECT_TRUE(as_text(JsonSlice(text).base64()) ==
+                as_text(from_base64(head + repeated("a/+bc/de", 5000))));
+  }
+  EXPECT_EQ(error_of([] { JsonSlice(R"([1,"a"])", "bulk").base64(); }), "bulk is not a string");
+  EXPECT_THAT(error_of([] { JsonSlice(R"("AA\u00")").base64(); }), HasSubstr("malformed JSON"));
 }
 
-TEST(JsonOutline, TakesTheFirstBulkKeyHoweverItIsSpelt) {
-  EXPECT_EQ(JsonOutline(R"({"bul\u006b":"first","bulk":"late"})", "bulk").bulk_text(), "first");
-  EXPECT_EQ(JsonOutline(R"({"\n":"other","bulk":"only"})", "bulk").bulk_text(), "only");
+TEST(JsonSlice, LenientBase64TakesWhatProtobufDoes) {
+  for (const char* text : {R"("+/8=")", R"("-_8=")", R"("+/8")", R"("+/\r\n8\u003d")"})
+    EXPECT_EQ(as_text(JsonSlice(text).lenient_base64()), "\xFB\xFF");
+  EXPECT_EQ(as_text(JsonSlice(R"("Zg")").lenient_base64()), "f");
+  EXPECT_EQ(error_of([] { JsonSlice(R"("Zm9vZ")").lenient_base64(); }), "not valid base64");
+  EXPECT_EQ(error_of([] { JsonSlice(R"("-_8=")").base64(); }), "not valid base64");
+}
+
+TEST(JsonSlice, ReadsBytesAcrossRunsAndChecksTheCommasBetweenThem) {
+  EXPECT_TRUE(JsonSlice("[" + repeated("97, 98,", 30'000) + "99]").bytes() ==
+              repeated("ab", 30'000) + "c");
+  EXPECT_EQ(JsonSlice("[ ]").bytes(), "");
+  const std::string space(40'000, ' ');
+  for (const std::string& text : {"[1" + space + ",]", "[" + space + ",1]", "[1" + space + "2]"})
+    EXPECT_THAT(error_of([&] { JsonSlice(text).bytes(); }), HasSubstr("malformed JSON"));
+}
+
+TEST(JsonObject, TakesTheFirstOfEqualKeysHoweverItIsSpelt) {
+  const JsonObject object = object_of(R"({"bul\u006b":1, "\n" : [2], "bulk":3})");
+  EXPECT_EQ(object["bulk"].source(), "1");
+  EXPECT_EQ(object.count({"bulk"}), 2);
+  EXPECT_EQ(object.without({"bulk"}), R"({"\n":[2]})");
+}
+
+TEST(JsonObject, RefusesBadPunctuationAndTooManyKeys) {
+  for (const char* text : {R"({"a":1,})", R"({"a" 1})", R"({"a":1 "b":2})", R"({"a":})", "{1:2}",
+                           R"({"a":1}})", R"({"a":1])", "{,}"})
+    EXPECT_THAT(error_of([&] { object_of(text); }), HasSubstr("malformed JSON")) << text;
+  const std::string keys = R"({"":0)" + repeated(R"(,"":0)", JsonObject::kMostKeys - 1);
+  EXPECT_EQ(object_of(keys + "}").count({""}), JsonObject::kMostKeys);
+  EXPECT_THAT(error_of([&] { object_of(keys + R"(,"":0})"); }), HasSubstr("more than 1024 keys"));
+}
+
+TEST(JsonDocument, LimitsItsLengthApartFromWhiteSpace) {
+  const std::string items = repeated("0,\r\n\t ", JsonDocument::kLongest / 2 - 2);
+  EXPECT_EQ(JsonDocument("[" + items + "10]").root().size(), JsonDocument::kLongest / 2 - 1);
+  EXPECT_THAT(error_of([&] { JsonDocument("[" + items + "100]"); }),
+              HasSubstr("more than 512 KiB"));
 }
 
 TEST(JsonOutline, RefusesDeepNestingInsideAndOutsideAPiece) {
@@ -70,11 +121,11 @@ TEST(JsonOutline, RefusesDeepNestingInsideAndOutsideAPiece) {
   };
   const auto open_piece = [&](size_t depth) {
     const std::string text = R"([{"x":)" + nested(depth - 1) + "}]";
-    const JsonOutline outline(text);
+    const JsonOutline outline = outline_of(text);
     outline.open(outline.root().items(1)[0]);
   };
-  EXPECT_EQ(JsonOutline(nested(1023)).root().size(), 1);
-  EXPECT_THAT(error_of([&] { JsonOutline(nested(1024)); }), HasSubstr("too deep"));
+  EXPECT_EQ(outline_of(nested(1023)).root().size(), 1);
+  EXPECT_THAT(error_of([&] { outline_of(nested(1024)); }), HasSubstr("too deep"));
   EXPECT_NO_THROW(open_piece(1023));
   EXPECT_THAT(error_of([&] { open_piece(1024); }), HasSubstr("too deep"));
 }
@@ -82,19 +133,18 @@ TEST(JsonOutline, RefusesDeepNestingInsideAndOutsideAPiece) {
 TEST(JsonOutline, RefusesEveryTruncationAndAMalformedPiece) {
   const std::string_view text = R"({"bulk":"abc","list":[{"x":"\"}"},{"y":{"z":[1,,2]}}]})";
   for (size_t size = 0; size < text.size(); ++size) {
-    EXPECT_THAT(error_of([&] { JsonOutline(text.substr(0, size), "bulk"); }),
-                HasSubstr("malformed JSON"));
+    EXPECT_THAT(error_of([&] { outline_of(text.substr(0, size)); }), HasSubstr("malformed JSON"));
+    EXPECT_THAT(error_of([&] { object_of(text.substr(0, size)); }), HasSubstr("malformed JSON"));
   }
-  const JsonOutline outline(text);
+  const JsonOutline outline = outline_of(text);
   EXPECT_THAT(error_of([&] { outline.open(outline.root()["list"].items(2)[1]); }),
               HasSubstr("malformed JSON"));
 }
 
 TEST(JsonOutline, RefusesTooManyPieces) {
-  std::string text = "[{}";
-  for (size_t i = 1; i < JsonOutline::kMostPieces; ++i) text += ",{}";
-  EXPECT_EQ(JsonOutline(text + "]").root().size(), JsonOutline::kMostPieces);
-  EXPECT_THAT(error_of([&] { JsonOutline(text + ",{}]"); }), HasSubstr("more than 65536 objects"));
+  const auto pieces = [](size_t count) { return "[{}" + repeated(",{}", count - 1) + "]"; };
+  EXPECT_EQ(outline_of(pieces(40'000)).root().size(), 40'000);
+  EXPECT_THAT(error_of([&] { outline_of(pieces(65'537)); }), HasSubstr("more than 512 KiB"));
 }
 
 TEST(Bytes, HexIsCheckedAndReaderStopsAtTheEnd) {
@@ -181,11 +231,39 @@ TEST(MemoryLimit, IsTheLowestOfTheMachineAndItsControlGroups) {
   EXPECT_EQ(memory_limit(root.path()), 1'024'000);
   root.write("sys/fs/cgroup/system.slice/memory.max", "500000\n");
   EXPECT_EQ(memory_limit(root.path()), 500'000);
+  root.write("sys/fs/cgroup/system.slice/grotto.service/memory.high", "400000\n");
+  EXPECT_EQ(memory_limit(root.path()), 400'000);
 
   // Under v1, in a container whose own group is mounted at the top.
   root.write("proc/self/cgroup", "5:cpu,cpuacct:/docker/abc\n4:memory:/docker/abc\n");
   root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "300000\n");
   EXPECT_EQ(memory_limit(root.path()), 300'000);
+}
+
+TEST(CpuQuota, IsTheLowestOfTheControlGroupsRoundedUp) {
+  const TempDir root;
+  root.write("proc/self/cgroup", "0::/pods/grotto\n");
+  root.write("sys/fs/cgroup/pods/grotto/cpu.max", "max 100000\n");
+  EXPECT_EQ(cores_in_quota(root.path()), SIZE_MAX);
+  root.write("sys/fs/cgroup/pods/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cores_in_quota(root.path()), 3);
+
+  root.write("proc/self/cgroup", "6:cpuset:/pods\n5:cpu,cpuacct:/docker/abc\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(cores_in_quota(root.path()), SIZE_MAX);
+  root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
+  EXPECT_EQ(cores_in_quota(root.path()), 1);
+}
+
+TEST(CpuQuota, AThreadLimitHoldsForParallelLoops) {
+  const ThreadLimit limit(1);
+  EXPECT_EQ(thread_count(), 1);
+  const auto thread_of = [](size_t /*i*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return std::this_thread::get_id();
+  };
+  EXPECT_THAT(parallel_map(50, thread_of), testing::Each(std::this_thread::get_id()));
 }
 
 }  // namespace

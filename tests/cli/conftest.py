@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from gateway import Gateway
 
 BUILD = Path(os.environ["GROTTO_BUILD"])
 
@@ -54,6 +55,21 @@ def upstream(grotto):
 
 
 @pytest.fixture(scope="session")
+def upstreams_keys(upstream):
+    """upstreams_keys("porep-2k") is a folder with the key that bellperson generated for it."""
+    folder = upstream.keys.with_name(
+        "upstream"
+    )  # Kept between runs: PoRep's takes 25 core-minutes.
+
+    def generate(circuit):
+        folder.mkdir(exist_ok=True)
+        upstream.with_keys(folder)("params", circuit)
+        return folder
+
+    return generate
+
+
+@pytest.fixture(scope="session")
 def write_witness(grotto):
     return Program(BUILD / "bin/write_witness", grotto.keys)
 
@@ -76,6 +92,16 @@ def real(upstream, tmp_path_factory):
         return path
 
     return request
+
+
+@pytest.fixture
+def gateway(grotto, tmp_path_factory, monkeypatch):
+    """Serves the wpost-2k development key, and is what IPFS_GATEWAY names."""
+    files = [next(grotto.keys.glob(f"*-0170db1f*.{ending}")) for ending in ("vk", "params")]
+    with Gateway(files, tmp_path_factory.mktemp("gateway") / "parameters.json") as server:
+        monkeypatch.setenv("IPFS_GATEWAY", server.url)
+        monkeypatch.setenv("no_proxy", "*")
+        yield server
 
 
 @pytest.fixture

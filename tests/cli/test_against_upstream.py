@@ -29,14 +29,18 @@ def our_figures(grotto, circuit):
     return {key: report[key] for key in ("constraints", "inputs", "aux", "digest")}
 
 
-@pytest.mark.parametrize("circuit", [c for c in RECORDED if c not in LARGE])
+@pytest.mark.parametrize(
+    "circuit",
+    [pytest.param(c, marks=slow) if c == "snap-8m" else c for c in RECORDED if c not in LARGE],
+)
 def test_matrices_equal_upstreams(grotto, upstream, circuit):
     assert (
         our_figures(grotto, circuit) == json.loads(upstream("digest", circuit)) == RECORDED[circuit]
     )
 
 
-@pytest.mark.parametrize("circuit", [LARGE[0], *(pytest.param(c, marks=slow) for c in LARGE[1:])])
+@slow
+@pytest.mark.parametrize("circuit", LARGE)
 def test_large_matrices_equal_the_recorded_ones(grotto, circuit):
     assert our_figures(grotto, circuit) == RECORDED[circuit]
 
@@ -141,12 +145,9 @@ def test_upstream_proves_with_our_parameters(grotto, upstream, real, tmp_path, w
     ids=["wpost", "porep"],
 )
 def test_we_prove_with_bellpersons_parameters(
-    grotto, upstream, real, prove_for_upstream, circuit, which
+    grotto, upstreams_keys, real, prove_for_upstream, circuit, which
 ):
-    keys = grotto.keys.with_name("upstream")  # Kept between runs: PoRep's takes 25 core-minutes.
-    keys.mkdir(exist_ok=True)
-    upstream.with_keys(keys)("params", circuit)
-    prove_for_upstream(grotto.with_keys(keys), real(*which))
+    prove_for_upstream(grotto.with_keys(upstreams_keys(circuit)), real(*which))
 
 
 @slow
@@ -195,4 +196,4 @@ def test_the_public_32_gib_window_sector_decodes(grotto, upstream, public_data, 
     )
     upstream("check-vanilla", request)
     # Proving it takes a GPU. Asking for its key shows that the challenges and shape were accepted.
-    assert "official wpost-32g key" in grotto.refusal("verify", request, request)
+    assert "params fetch wpost-32g" in grotto.refusal("verify", request, request)

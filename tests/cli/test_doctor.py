@@ -41,7 +41,7 @@ def test_a_sound_set_up_proves_each_key_found(grotto, key):
     text = grotto.with_keys(key.parent)("doctor", *ON_CPU)
     assert "wpost-2k      a sample was proved on the CPU and verified" in text
     assert "the chain rejects their proofs" in text
-    assert text.endswith("Nothing must be fixed.\n")
+    assert text.endswith("No problems were found.\n")
 
 
 def test_a_lack_of_gpus_is_a_problem_with_a_reason(grotto, key, monkeypatch):
@@ -104,3 +104,25 @@ def test_damage_that_only_a_proof_shows(grotto, key):
     key.write_bytes(contents[:h] + second + first + contents[h + 192 :])
     assert not at_level("problem", examine(grotto, key, *ON_CPU, "--no-proofs"))
     assert_one_problem(examine(grotto, key, *ON_CPU), "failed its check", "params check wpost-2k")
+
+
+def test_the_report_has_each_keys_result_and_no_secret(grotto, key, monkeypatch):
+    monkeypatch.chdir(key.parent)
+    monkeypatch.setenv("MINER_API_INFO", "SECRET:/ip4/127.0.0.1/tcp/1/http")
+    config = 'daemon.listen = "127.9.8.7:1234"\nsrs.preload = ["snap-2k"]\nSECRET = 1'
+    examine(grotto, key, *ON_CPU, "--report", config=config)
+    text = Path("grotto-report.json").read_text()
+    for secret in ("SECRET", "127.", key.parent.name, "/tmp"):
+        assert secret not in text
+
+    report = json.loads(text)
+    assert report["problems"] == 1 and "missing" in report["keys"]["snap-2k"]["fault"]
+    assert report["machine"].keys() >= {"cpu", "driver", "cuda", "cards"}
+    assert report["keys"]["wpost-2k"]["official"] is False
+    (proof,) = report["keys"]["wpost-2k"]["proofs"]
+    assert proof["verified"] and proof["total_seconds"] >= proof["device_seconds"] > 0
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_the_work(grotto, tmp_path):
+    result = grotto.run("doctor", "--report", "-o", tmp_path / "absent" / "report.json")
+    assert (result.returncode, result.stdout) == (1, "") and "cannot create" in result.stderr

@@ -7,12 +7,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BUILD, Program
+from conftest import Program
 
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
-GLIBC = {"libc.so.6", "libm.so.6"}
+ENVIRONMENT = ROOT / "build/tools/package/build"
+OLD_GLIBC = ENVIRONMENT / "x86_64-conda-linux-gnu/sysroot/lib64"
+GLIBC = {f"lib{name}" for name in ("c", "m", "dl", "rt", "pthread", "resolv")}
 
 
 def run(*command, **options):
@@ -20,21 +22,40 @@ def run(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def packages(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("packages")
-    run("scripts/package.sh", BUILD, folder, cwd=ROOT)
-    return folder
+def packages():
+    if not shutil.which("micromamba"):
+        pytest.skip("making the packages needs micromamba")
+    run(ROOT / "dev", "package")
+    return ROOT / "build/packages"
 
 
 @pytest.fixture
-def proves(upstream, tmp_path, monkeypatch):
-    """Has the program make its own key and sample, so it can use nothing of the checkout's."""
+def prefix(packages, tmp_path):
+    run("tar", "-xf", *packages.glob("*.tar.gz"), "-C", tmp_path)
+    return next(tmp_path.glob("grotto-*")).rename(tmp_path / "moved here")
+
+
+def on_old_glibc(program, folder):
+    """A script that runs the program under glibc 2.34's loader, with none of this machine's."""
+    assert "version 2.34" in run(OLD_GLIBC / "ld-linux-x86-64.so.2", "--version")
+    loader = f'"{OLD_GLIBC}/ld-linux-x86-64.so.2" --inhibit-cache --library-path "{OLD_GLIBC}"'
+    for line in run(f'{loader} --list "{program}"', shell=True).splitlines():
+        assert "=>" not in line or str(OLD_GLIBC) in line or "/../lib/grotto/" in line
+    script = folder / "old-grotto"
+    script.write_text(f'#!/bin/sh\nexec {loader} "{program}" "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
+@pytest.fixture
+def proves(upstream, gateway, tmp_path, monkeypatch):
+    """Has the program fetch its key and make its sample, away from the checkout."""
     monkeypatch.chdir(tmp_path)
 
     def check(path):
         program = Program(path, tmp_path / "keys", ["--dev-params"])
-        program("params", "generate", "winning-2k")
-        program("sample", "winning-2k", "-o", "request.json")
+        program("params", "fetch", "wpost-2k", "--manifest", gateway.manifest)
+        program("sample", "wpost-2k", "-o", "request.json")
         program("prove", "request.json", "-o", "proof")
         program("verify", "request.json", "proof")
         upstream.with_keys(program.keys)("verify", "request.json", "proof")
@@ -50,50 +71,67 @@ def check_common_files(prefix):
     assert "Supranational" in (prefix / "share/doc/grotto/licences/blst").read_text()
 
 
-def test_the_tarball_runs_from_anywhere_with_only_glibc(packages, proves, tmp_path):
-    run("tar", "-xf", *packages.glob("*.tar.gz"), "-C", tmp_path)
-    prefix = next(tmp_path.glob("grotto-*")).rename(tmp_path / "moved here")
+def test_the_tarball_runs_from_anywhere_with_only_an_old_glibc(prefix, proves, tmp_path):
     (tmp_path / "grotto").symlink_to(prefix / "bin/grotto")
-
-    libraries = dict(re.findall(r"(\S+) => (.*)", run("ldd", prefix / "bin/grotto")))
-    assert {name for name, path in libraries.items() if not path.startswith(str(prefix))} == GLIBC
-    proves(tmp_path / "grotto")
+    run(tmp_path / "grotto", "--version")
+    libraries = re.findall(r"(\w+)\S* => (.*)", run("ldd", prefix / "bin/grotto"))
+    assert {name for name, path in libraries if not path.startswith(str(prefix))} <= GLIBC
+    proves(on_old_glibc(prefix / "bin/grotto", tmp_path))
     check_common_files(prefix)
     licences = prefix / "share/doc/grotto/licences"
-    assert "Source package: grpc " in next(licences.glob("libgrpc++*")).read_text()
+    assert "package: libgrpc 1." in (licences / "libgrpc").read_text()
     assert (licences / "common-licenses/GPL-3").is_file()
+
+
+def test_nothing_needs_a_later_glibc_or_the_builders_folders(prefix):
+    for file in (prefix / "bin/grotto", *(prefix / "lib/grotto").iterdir()):
+        minors = re.findall(r"Name: GLIBC_2\.(\d+)", run("readelf", "--version-info", file))
+        assert max(map(int, minors), default=0) <= 34, file
+        assert str(ROOT).encode() not in file.read_bytes(), file
+
+
+def test_it_has_code_for_every_card_and_needs_only_cuda_12(prefix, tmp_path):
+    def architectures(flag):
+        listing = run(ENVIRONMENT / "bin/cuobjdump", flag, prefix / "bin/grotto")
+        return set(map(int, re.findall(r"\.sm_(\d+)\.", listing)))
+
+    assert architectures("--list-elf") == {75, 80, 86, 89, 90, 100, 120}
+    assert architectures("--list-ptx") == {120}
+    Program(prefix / "bin/grotto", tmp_path).refusal("doctor", "-o", tmp_path / "report")
+    assert "built with 12.9" in (tmp_path / "report").read_text()
 
 
 def test_the_deb_installs_serves_and_is_purged(packages, proves, tmp_path):
     (deb,) = packages.glob("*.deb")
-    assert "libgrpc++" in run("dpkg-deb", "--field", deb, "Depends")
+    assert "libc6 (>= 2.34)" in run("dpkg-deb", "--field", deb, "Depends")
     run("apt-get", "install", "--simulate", deb)
 
-    # Into a folder, which has the machine's libraries but no record of them.
+    # Into a folder, which has no record of the machine's glibc.
     root = tmp_path / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)
     forced = "--force-depends,not-root,bad-path,script-chrootless"
     dpkg = ["dpkg", f"--root={root}", f"--log={tmp_path}/dpkg.log", forced]
     run(*dpkg, "--install", deb)
-    proves(root / "usr/bin/grotto")
+    proves(on_old_glibc(root / "usr/bin/grotto", tmp_path))
     check_common_files(root / "usr")
 
     config, unit = root / "etc/grotto/grotto.toml", root / "usr/lib/systemd/system/grotto.service"
     edited = re.sub(r":982\d", ":0", config.read_text())
     edited = edited.replace("/var/tmp/filecoin-proof-parameters", str(tmp_path / "keys"))
-    config.write_text(edited.replace("winning-32g", "winning-2k"))
+    config.write_text(edited.replace("winning-32g", "wpost-2k"))
     unit.write_text(re.sub(r"(/usr/bin|/etc)/grotto", rf"{root}\g<0>", unit.read_text()))
     serve = re.search(r"ExecStart=(.*)", unit.read_text())[1].split()
     with subprocess.Popen([*serve, "--dev-params"], stderr=subprocess.PIPE, text=True) as daemon:
         preload = next(line for line in daemon.stderr if re.search(" preload(ed)? ", line))
         daemon.kill()
-    assert "preloaded winning-2k" in preload
+    assert "preloaded wpost-2k" in preload
 
-    assert run("systemd-analyze", "verify", "--man=no", unit, stderr=subprocess.STDOUT) == ""
+    units = (unit, unit.with_suffix(".socket"))
+    assert run("systemd-analyze", "verify", "--man=no", *units, stderr=subprocess.STDOUT) == ""
     run("systemd-analyze", "security", "--offline=true", "--threshold=30", unit)  # Of 100.
 
     run(*dpkg, "--remove", "grotto")
-    assert "winning-2k" in config.read_text() and not (root / "usr").exists()
+    assert "wpost-2k" in config.read_text() and not (root / "usr").exists()
     run(*dpkg, "--purge", "grotto")
     assert not config.exists()
 

@@ -29,6 +29,15 @@ TEST(TimelineAnalysis, FindsTheGapsAndWhatCausedThem) {
   EXPECT_EQ(use.gaps[0].cause, "load-key");
   EXPECT_EQ(use.gaps[1].cause, "no work");
   EXPECT_DOUBLE_EQ(cli::analyse_device(timeline, 0, 7, 11).busy_share(), 0.75);
+
+  add(5, "queue", 20, 30);
+  add(5, "decode", 21, 29);
+  add(5, "msm-h", 30, 31);
+  add(6, "queue", 31, 40);
+  add(6, "decode", 31, 32);
+  add(6, "msm-h", 40, 41);
+  EXPECT_EQ(cli::analyse_device(timeline, 0).gaps.at(2).cause, "decode");
+  EXPECT_EQ(cli::analyse_device(timeline, 0).gaps.at(3).cause, "queue");
 }
 
 }  // namespace

@@ -149,3 +149,43 @@ func (b *browser) drag(t *testing.T, selector string, from, to float64) {
 }
 
 func (b *browser) click(t *testing.T, selector string) { b.drag(t, selector, 0.5, 0.5) }
+
+// asPhone gives the page a narrow screen that is touched.
+func (b *browser) asPhone(t *testing.T) {
+	t.Helper()
+	b.send(t, "Emulation.setDeviceMetricsOverride", devtoolsArgs{"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": true})
+	b.send(t, "Emulation.setTouchEmulationEnabled", devtoolsArgs{"enabled": true})
+	b.await(t, "screen.width == 390")
+	b.awaitFrame(t)
+}
+
+func (b *browser) awaitFrame(t *testing.T) {
+	t.Helper()
+	script := "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+	b.send(t, "Runtime.evaluate", devtoolsArgs{"expression": script, "awaitPromise": true})
+}
+
+// touch puts a finger down at the first share of the way across an element, moves it through the
+// others, and lifts it.
+func (b *browser) touch(t *testing.T, selector string, shares ...float64) {
+	t.Helper()
+	box, action := b.box(t, selector), "touchStart"
+	for _, share := range shares {
+		point := devtoolsArgs{"x": box.X + share*box.Width, "y": box.Y + box.Height/2}
+		b.send(t, "Input.dispatchTouchEvent", devtoolsArgs{"type": action, "touchPoints": []any{point}})
+		action = "touchMove"
+	}
+	b.send(t, "Input.dispatchTouchEvent", devtoolsArgs{"type": "touchEnd", "touchPoints": []any{}})
+	b.awaitFrame(t)
+}
+
+func (b *browser) press(t *testing.T, keys ...string) {
+	t.Helper()
+	for _, key := range keys {
+		args := devtoolsArgs{"type": "keyDown", "key": key}
+		if key == "Tab" {
+			args["windowsVirtualKeyCode"] = 9
+		}
+		b.send(t, "Input.dispatchKeyEvent", args)
+	}
+}

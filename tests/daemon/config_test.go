@@ -150,3 +150,14 @@ func TestTimelineLinesAreLoggedOnRequest(t *testing.T) {
 		line("GPU_END", `worker=0,partition=0,gpu_ms=\d+`))
 
 }
+
+func TestTheConfigurationForACardSharedWithCurio(t *testing.T) {
+	const path = "../../deploy/beside-curio.toml"
+	report := succeed(t, command(t, grotto, "doctor", "winning-2k", "-c", path, "--cpu", "--no-proofs", "--dev-params", "--params-dir", keyDir))
+	wantEqual(t, "it has an unknown key", strings.Contains(report, "unknown"), false)
+
+	limits := regexp.MustCompile(`(?s)vram_limit = "(\w+)".*total_budget = "(\w+)"`).FindStringSubmatch(readFile(t, path))
+	for _, circuit := range []string{"porep-32g", "porep-32g --derived", "snap-32g --derived", "wpost-32g", "winning-32g"} {
+		succeed(t, command(t, grotto, strings.Fields("plan "+circuit+" --vram-limit "+limits[1]+" --memory-limit "+limits[2])...))
+	}
+}

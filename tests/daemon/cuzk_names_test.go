@@ -53,6 +53,26 @@ func TestAsCuzkDaemon(t *testing.T) {
 		wantText(t, start(t, cmd).log(t), " info ")
 	})
 
+	t.Run("no RUST_LOG stops it", func(t *testing.T) {
+		for _, filter := range []string{"cuzk_core", "", "h2=loud", "=,=", "tower[span{a=1}]=debug,info", "\xff"} {
+			cmd := namedAs(t, "cuzk", "-c", cuzkConfig(t, ""), "-l", tempSocket(t))
+			cmd.Env = append(os.Environ(), "RUST_LOG="+filter, "RAYON_NUM_THREADS=4")
+			wantText(t, start(t, cmd).log(t), "RAYON_NUM_THREADS is ignored: synthesis.threads")
+		}
+	})
+
+	t.Run("only TIMELINE lines go to standard error", func(t *testing.T) {
+		cmd := namedAs(t, "cuzk", "-c", cuzkConfig(t, "logging.timeline = true"), "-l", tempSocket(t))
+		var stderr strings.Builder
+		cmd.Stderr = &stderr
+		d := start(t, cmd)
+		succeed(t, d.tool(t, "bench", "single", "-t", "wpost", "--size", "2k"))
+		check(t, d.cmd.Process.Signal(syscall.SIGTERM))
+		d.awaitExit(t)
+		wantEqual(t, "standard error is TIMELINE lines", regexp.MustCompile(`^(TIMELINE,.*\n)+$`).MatchString(stderr.String()), true)
+		wantEqual(t, "TIMELINE in the log", strings.Contains(d.log(t), "TIMELINE"), false)
+	})
+
 	t.Run("a missing file means the defaults", func(t *testing.T) {
 		absent := filepath.Join(t.TempDir(), "absent.toml")
 		d := start(t, namedAs(t, "cuzk", "-c", absent, "-l", tempSocket(t), "--cpu", "--params-dir", t.TempDir()))
@@ -86,6 +106,25 @@ func TestAsCuzkBench(t *testing.T) {
 		proof, err := hex.DecodeString(regexp.MustCompile(`[0-9a-f]{384}`).FindString(out))
 		check(t, err)
 		succeed(t, verify(t, verifyArgs(t, post, proof)...))
+	})
+
+	t.Run("single with a file from grotto sample", func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "request.json")
+		succeed(t, command(t, grotto, "sample", "wpost-2k", "-o", path))
+		wantLines(t, succeed(t, bench(t, "single", "-t", "wpost", "--vanilla", path)), `status:    COMPLETED`)
+		wantText(t, fail(t, bench(t, "single", "-t", "snap", "--vanilla", path)).stderr, "the file holds a wpost request")
+		wantText(t, fail(t, bench(t, "single", "--vanilla", tempFile(t, "v.json", `["AA==",]`))).stderr, "line 1, column 9")
+	})
+
+	t.Run("single takes the miner and the sector from a C1 file", func(t *testing.T) {
+		var wrapper map[string]any
+		check(t, json.Unmarshal(sample(t, "porep-2k", "").VanillaProof, &wrapper))
+		wrapper["Miner"], wrapper["SectorNum"] = "f0123456", 77
+		text, err := json.Marshal(wrapper)
+		check(t, err)
+		single := []string{"single", "--c1", tempFile(t, "c1.json", string(text))}
+		wantText(t, fail(t, bench(t, single...)).stdout, "miner 123456 and sector 77 ")
+		wantText(t, fail(t, bench(t, append(single, "--miner-id", "f05")...)).stdout, "miner 5 and sector 77 ")
 	})
 
 	t.Run("single that fails", func(t *testing.T) {

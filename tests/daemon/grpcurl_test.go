@@ -14,6 +14,9 @@ import (
 )
 
 func TestGrpcurl(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles grpcurl, so only ./dev test --full runs it")
+	}
 	// With an empty build cache this compiles grpcurl, which can outlast patience.
 	program := strings.TrimSpace(succeed(t, exec.CommandContext(t.Context(), "go", "tool", "-n", "grpcurl")))
 	d := serve(t, "")

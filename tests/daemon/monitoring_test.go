@@ -37,10 +37,10 @@ func TestDashboardsFilesAndData(t *testing.T) {
 		response, page := d.get(t, "/")
 		wantText(t, response.Header.Get("Content-Security-Policy"), "default-src 'self'")
 		files := regexp.MustCompile(`(?:src|href)="([^"]+\.(css|js))"`).FindAllStringSubmatch(page, -1)
-		wantEqual(t, "files", len(files), 4)
+		wantEqual(t, "files", len(files), 7)
 		for _, file := range files {
 			response, text := d.get(t, "/"+file[1])
-			wantEqual(t, file[1]+" is as in the source", text == readFile(t, "../../src/server/web/"+file[1]), true)
+			wantEqual(t, file[1]+" is as in the source", text == readFile(t, "../../src/frontends/http/web/"+file[1]), true)
 			wantText(t, response.Header.Get("Content-Type"), map[string]string{"css": "text/css", "js": "javascript"}[file[2]])
 		}
 	})
@@ -85,7 +85,7 @@ func TestDashboardsFilesAndData(t *testing.T) {
 // promtool tests the rules on made-up series. A series that appeared only with its first event
 // would also hide that event from increase().
 func TestAlertRulesReadSeriesThatAFreshDaemonHas(t *testing.T) {
-	_, metrics := serve(t, withStatusPages).get(t, "/metrics")
+	_, metrics := serveLotus(t, startMiner(t), t.TempDir(), "").get(t, "/metrics")
 	rules := readFile(t, "../../deploy/alerts.yml")
 	names := regexp.MustCompile(`(?:cuzk|grotto)_\w+`).FindAllString(rules, -1)
 	wantEqual(t, "the rules name metrics", len(names) > 10, true)

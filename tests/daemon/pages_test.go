@@ -49,7 +49,7 @@ func TestPagesOfALiveDaemon(t *testing.T) {
 	// The page must show this without being loaded again.
 	d.sendAwkwardIDs(t)
 	b.await(t, fmt.Sprintf(`document.querySelectorAll("#failures .id").length == %d`, len(awkwardIDs)))
-	wantLines(t, b.text(t, "#kinds"), `PoRep\s+0\s+0\s+0\s+0\s*`, `WindowPoSt\s+0\s+0\s+1\s+0\s+[\d.]+ m?s`, `WinningPoSt\s+0\s+0\s+0\s+6\s*`)
+	wantLines(t, b.text(t, "#kinds"), `PoRep(\s+0){7}\s*`, `WindowPoSt\s+0\s+0\s+1(\s+0){4}\s+[\d.]+ m?s`, `WinningPoSt\s+0\s+0\s+0\s+6(\s+0){3}\s*`)
 	wantLines(t, b.text(t, "#keys"), `wpost-2k\s+device 0\s+\d+ MiB\s+idle .+`)
 	wantLines(t, b.text(t, "#memory"), `Host, in use`, `\d+ MiB of [\d.]+ GiB`)
 	wantEqual(t, "there is a rate", b.text(t, "#rate") != "0.0", true)
@@ -81,35 +81,40 @@ func TestPagesOfALiveDaemon(t *testing.T) {
 	})
 }
 
+// These three add a field to an encoded protobuf message.
+
+func withText(b []byte, field protowire.Number, value string) []byte {
+	return protowire.AppendString(protowire.AppendTag(b, field, protowire.BytesType), value)
+}
+
+func withWhole(b []byte, field protowire.Number, value int) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), uint64(value))
+}
+
+func withSeconds(b []byte, field protowire.Number, value float64) []byte {
+	return protowire.AppendFixed64(protowire.AppendTag(b, field, protowire.Fixed64Type), math.Float64bits(value))
+}
+
 // madeUpTimeline is an encoded grotto.v1.Timeline of PoReps. Ten partitions a job take turns on
 // the devices, one a second, and each works for 0.75 s. It runs from 0 s to partitions/devices + 2.
 func madeUpTimeline(jobs, devices int) (timeline []byte) {
-	text := func(b []byte, field protowire.Number, value string) []byte {
-		return protowire.AppendString(protowire.AppendTag(b, field, protowire.BytesType), value)
-	}
-	whole := func(b []byte, field protowire.Number, value int) []byte {
-		return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), uint64(value))
-	}
-	seconds := func(b []byte, field protowire.Number, value float64) []byte {
-		return protowire.AppendFixed64(protowire.AppendTag(b, field, protowire.Fixed64Type), math.Float64bits(value))
-	}
 	for range devices {
-		timeline = text(timeline, 2, "Made-up GPU")
+		timeline = withText(timeline, 2, "Made-up GPU")
 	}
 	for i := range 10 * jobs {
 		for stage, times := range map[string][2]float64{
 			"witness": {0, 0.5}, "upload": {0.5, 1}, "device": {1, 1.75}, "quotient": {1, 1.25}, "msm-h": {1.25, 1.75}, "verify": {1.75, 3},
 		} {
-			span := text(text(text(nil, 2, fmt.Sprint("porep-1000-", i/10)), 3, stage), 9, "porep-c2")
-			span = whole(whole(span, 1, 1+i/10), 6, i%10)
-			span = seconds(seconds(span, 4, float64(i/devices)+times[0]), 5, float64(i/devices)+times[1])
+			span := withText(withText(withText(nil, 2, fmt.Sprint("porep-1000-", i/10)), 3, stage), 9, "porep-c2")
+			span = withWhole(withWhole(span, 1, 1+i/10), 6, i%10)
+			span = withSeconds(withSeconds(span, 4, float64(i/devices)+times[0]), 5, float64(i/devices)+times[1])
 			if stage != "witness" && stage != "verify" {
-				span = whole(span, 7, i%devices)
+				span = withWhole(span, 7, i%devices)
 			}
 			if stage == "quotient" || stage == "msm-h" {
-				span = whole(span, 8, 1)
+				span = withWhole(span, 8, 1)
 			}
-			timeline = text(timeline, 3, string(span))
+			timeline = withText(timeline, 3, string(span))
 		}
 	}
 	return timeline

@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,6 +78,22 @@ func TestRequestIDsStayText(t *testing.T) {
 			wantEqual(t, id+" is in the page", slices.Contains(jobs, struct{ ID string }{id}), true)
 		}
 	})
+}
+
+func TestAFolderWhoseNameIsNotUTF8SpoilsNoAnswer(t *testing.T) {
+	name, sound := winningKey(t)
+	dir := filepath.Join(t.TempDir(), "cl\xe9s") // As Latin-1 spells it.
+	check(t, os.Mkdir(dir, 0o700))
+	check(t, os.WriteFile(filepath.Join(dir, name), []byte(sound[:len(sound)/2]), 0o600))
+	d := workFor(t, startMiner(t), command(t, grotto, "serve", "--cpu", "--dev-params", "--params-dir", dir,
+		"--listen", "127.0.0.1:0", "--config", tempFile(t, "grotto.toml", lotusConfig(t.TempDir(), ""))))
+	d.awaitLog(t, "winning_post: not registered: [^\n]*truncated")
+
+	answer := d.prove(t, sample(t, "winning-2k", ""))
+	wantFailure(t, answer, "bad parameter file: ")
+	wantText(t, answer.ErrorMessage, "cl\ufffds", "truncated")
+	wantLines(t, succeed(t, d.tool(t, "status")), ".*winning_post: not registered: .*cl\ufffds.*")
+	wantText(t, d.readiness(t).about("winning-2k"), "cl\ufffds")
 }
 
 func TestJSONLog(t *testing.T) {

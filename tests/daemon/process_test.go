@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -41,11 +42,15 @@ func serve(t *testing.T, config string) *daemon {
 // start runs a daemon until the test ends, and returns when it is ready.
 func start(t *testing.T, cmd *exec.Cmd) *daemon {
 	t.Helper()
-	d := &daemon{cmd: cmd, logPath: filepath.Join(t.TempDir(), "stderr"), exited: make(chan struct{})}
+	d := &daemon{cmd: cmd, logPath: filepath.Join(t.TempDir(), "log"), exited: make(chan struct{})}
 	log, err := os.Create(d.logPath)
 	check(t, err)
 	defer log.Close()
-	cmd.Stderr = log
+	if strings.HasPrefix(filepath.Base(cmd.Path), "cuzk") {
+		cmd.Stdout = log // Where cuzk logs.
+	} else {
+		cmd.Stderr = log
+	}
 	cmd.Cancel = nil // The clean-up kills it, after it has checked that it was still running.
 	check(t, cmd.Start())
 	go func() {

@@ -1,4 +1,4 @@
-// SIGTERM and SIGINT. cuzk does not handle the one, and stays up after the other.
+// Signals. cuzk does not handle SIGTERM, and stays up after SIGINT.
 
 package daemon
 
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
@@ -18,6 +19,7 @@ import (
 func forEachStopSignal(t *testing.T, test func(*testing.T, syscall.Signal)) {
 	t.Run("SIGTERM", func(t *testing.T) { test(t, syscall.SIGTERM) })
 	t.Run("SIGINT", func(t *testing.T) { test(t, syscall.SIGINT) })
+	t.Run("SIGQUIT", func(t *testing.T) { test(t, syscall.SIGQUIT) })
 }
 
 func TestShutdownFinishesAcceptedWork(t *testing.T) {
@@ -41,19 +43,8 @@ func TestShutdownFinishesAcceptedWork(t *testing.T) {
 
 func TestShutdownStopsAdmissionAndAnswersEveryWaiterAfterTheGrace(t *testing.T) {
 	forEachStopSignal(t, func(t *testing.T, signal syscall.Signal) {
-		d := serve(t, withStatusPages+`daemon.shutdown_grace = "2s"`)
-		late, slow := sample(t, "winning-2k", "late"), slowJob(t, "slow")
-		var calls []*call
-		for range 3 {
-			calls = append(calls, d.startProving(patient(t), slow))
-		}
-		d.awaitLoad(t, len(calls))
-
-		check(t, d.cmd.Process.Signal(signal))
-		eventually(t, "/healthz reports the shutdown", func() bool {
-			response, _ := d.get(t, "/healthz")
-			return response.StatusCode == http.StatusServiceUnavailable
-		})
+		late := sample(t, "wpost-2k", "late")
+		d, calls := draining(t, signal, "2s", 3)
 		wantEqual(t, "health", d.health(t, "cuzk.v1.ProvingEngine"), healthpb.HealthCheckResponse_NOT_SERVING)
 		wantCode(t, d.startProving(patient(t), late).wait(), codes.Unavailable, "shutting down")
 
@@ -64,4 +55,58 @@ func TestShutdownStopsAdmissionAndAnswersEveryWaiterAfterTheGrace(t *testing.T) 
 		wantEqual(t, "exit code", d.awaitExit(t), 0)
 		wantText(t, d.log(t), "accepted jobs have 2 s to finish")
 	})
+}
+
+// draining returns a daemon that has been told to stop, and the calls that keep it from doing so.
+func draining(t *testing.T, signal syscall.Signal, grace string, callers int) (d *daemon, calls []*call) {
+	t.Helper()
+	d = serve(t, withStatusPages+`daemon.shutdown_grace = "`+grace+`"`)
+	slow := slowJob(t, "slow")
+	for range callers {
+		calls = append(calls, d.startProving(patient(t), slow))
+	}
+	d.awaitLoad(t, len(calls))
+	check(t, d.cmd.Process.Signal(signal))
+	eventually(t, "/healthz reports the shutdown", func() bool {
+		response, _ := d.get(t, "/healthz")
+		return response.StatusCode == http.StatusServiceUnavailable
+	})
+	return d, calls
+}
+
+func TestAWinningPoStIsProvedDuringTheDrain(t *testing.T) {
+	r := sample(t, "winning-2k", "late")
+	d, _ := draining(t, syscall.SIGTERM, "1h", 20)
+	wantProof(t, r, dial(t, d.address).prove(t, r))
+}
+
+func TestASecondCtrlCEndsTheDrainAndASecondSIGTERMDoesNot(t *testing.T) {
+	d, calls := draining(t, syscall.SIGINT, "1h", 20)
+	time.Sleep(500 * time.Millisecond) // A signal that follows another at once is taken for its echo.
+	check(t, d.cmd.Process.Signal(syscall.SIGTERM))
+	time.Sleep(500 * time.Millisecond)
+	wantEqual(t, "jobs that have failed", d.status(t).TotalProofsFailed, 0)
+
+	check(t, d.cmd.Process.Signal(syscall.SIGINT))
+	cutShort := 0
+	for _, waiter := range calls {
+		if got := waiter.result(t); got.Status != pb.AwaitProofResponse_COMPLETED {
+			wantFailure(t, got, "try again: ", "shut down")
+			cutShort++
+		}
+	}
+	wantEqual(t, "some were cut short", cutShort > 0, true)
+	wantEqual(t, "exit code", d.awaitExit(t), 0)
+}
+
+func TestSignalsThatAskForAReloadLoseNoJob(t *testing.T) {
+	d := serve(t, withStatusPages)
+	r := sample(t, "wpost-2k", "")
+	proving := d.startProving(patient(t), r)
+	for name, signal := range map[string]syscall.Signal{"SIGHUP": syscall.SIGHUP, "SIGUSR1": syscall.SIGUSR1, "SIGUSR2": syscall.SIGUSR2} {
+		check(t, d.cmd.Process.Signal(signal))
+		d.awaitLog(t, name+" is ignored")
+	}
+	wantProof(t, r, proving.result(t))
+	d.wantPage(t, "/healthz", http.StatusOK)
 }

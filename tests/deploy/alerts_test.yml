@@ -138,3 +138,54 @@ tests:
       - eval_time: 6m
         expr: *firing
         exp_samples: [{ labels: '{alertname="GrottoOverMemoryBudget", instance="bad", severity="warning"}', value: 1 }]
+
+  - name: a lost registration and a skipped sector, but not a miner's restart or old skips
+    interval: 1m
+    input_series:
+      - { series: 'grotto_lotus_registered{job="grotto", instance="bad", role="sealing"}', values: 1 0+0x4 }
+      - { series: 'grotto_lotus_registered{job="grotto", instance="good", role="sealing"}', values: 1 0 1 1 1 0 }
+      - { series: 'grotto_lotus_skipped_sectors_total{job="grotto", instance="bad"}', values: 0+0x3 2 2 }
+      - { series: 'grotto_lotus_skipped_sectors_total{job="grotto", instance="good"}', values: 4+0x5 }
+    promql_expr_test:
+      - eval_time: 5m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="GrottoLotusNotRegistered", instance="bad", severity="critical"}', value: 1 }
+          - { labels: '{alertname="GrottoLotusSkipsSectors", instance="bad", severity="critical"}', value: 1 }
+
+  - name: not ready, but not for the time that a key takes to load
+    interval: 1m
+    input_series:
+      - { series: 'grotto_ready{job="grotto", instance="bad"}', values: 0+0x20 }
+      - { series: 'grotto_ready{job="grotto", instance="good"}', values: 1 1 0 0 0 0 0 1+0x13 }
+      - { series: 'grotto_circuit_ready{job="grotto", instance="bad", circuit="porep-32g"}', values: 0+0x20 }
+      - { series: 'grotto_circuit_ready{job="grotto", instance="good", circuit="porep-32g"}', values: 0+0x10 1+0x10 }
+    promql_expr_test:
+      - eval_time: 6m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoNotReady", instance="bad", severity="critical"}', value: 1 }]
+      - eval_time: 16m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="GrottoNotReady", instance="bad", severity="critical"}', value: 1 }
+          - { labels: '{alertname="GrottoCircuitNotReady", instance="bad", severity="warning"}', value: 1 }
+
+  - name: development keys
+    interval: 1m
+    input_series:
+      - { series: 'grotto_development_keys{job="grotto", instance="bad"}', values: 1 1 }
+      - { series: 'grotto_development_keys{job="grotto", instance="good"}', values: 0 0 }
+    promql_expr_test:
+      - eval_time: 1m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoDevelopmentKeys", instance="bad", severity="warning"}', value: 1 }]
+
+  - name: a PoSt times out, where a sealing job may be cancelled
+    interval: 1m
+    input_series:
+      - { series: 'grotto_jobs_unproved_total{job="grotto", instance="bad", proof_kind="winning_post", result="timed_out"}', values: 0 0 1 1 }
+      - { series: 'grotto_jobs_unproved_total{job="grotto", instance="good", proof_kind="porep_c2", result="cancelled"}', values: 0 0 1 1 }
+    promql_expr_test:
+      - eval_time: 3m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoPoStLost", instance="bad", severity="critical"}', value: 1 }]

@@ -7,7 +7,7 @@ using enum ProofKind;
 using testing::IsEmpty;
 using testing::SizeIs;
 
-Error illegal_access() { return {Cause::system, "an illegal memory access"}; }
+Error illegal_access() { return {Cause::device, "an illegal memory access"}; }
 
 std::string breakdown_of(Rig& rig) {
   rig.await([&] { return rig.engine().breakdown().has_value(); });
@@ -19,27 +19,27 @@ TEST(EngineFaults, DamageInAnyPartitionStopsTheJobBeforeAnyProving) {
   rig.fail("witness 1.7", bad_input("partition 7 is damaged"));
   const Ticket ticket = rig.submit(snap, 1, 8);
   EXPECT_EQ(error_in(rig.outcome(ticket, 1)), "partition 7 is damaged");
-  EXPECT_THAT(rig.begun("evaluate"), IsEmpty());
+  EXPECT_THAT(rig.begun("quotient"), IsEmpty());
 }
 
 TEST(EngineFaults, AWrongResultOrDeviceErrorIsRetriedOnAnotherDevice) {
-  for (const std::string fault : {"wrong sums", "evaluate .* on 0", "^load .* on 0"}) {
+  for (const std::string fault : {"wrong sums", "quotient .* on 0", "^load .* on 0"}) {
     SCOPED_TRACE(fault);
     Rig rig({200, 200});
     fault == "wrong sums" ? rig.corrupt("on 0")
-                          : rig.fail(fault, Error(Cause::system, "the card fell off the bus"));
+                          : rig.fail(fault, Error(Cause::device, "the card fell off the bus"));
     EXPECT_TRUE(rig.proves(rig.submit(wpost, 1), 1));
-    EXPECT_THAT(rig.begun("evaluate").back(), "evaluate 1.0 on 1");
+    EXPECT_THAT(rig.begun("quotient").back(), "quotient 1.0 on 1");
     EXPECT_EQ(rig.retries(), 1);
   }
 }
 
 TEST(EngineFaults, ALoneDeviceIsTriedAgainButNoInvalidProofIsEverReturned) {
   Rig rig;
-  rig.fail("evaluate 1", Error(Cause::system, "a passing fault"), 2);
+  rig.fail("quotient 1", Error(Cause::device, "a passing fault"), 2);
   EXPECT_TRUE(rig.proves(rig.submit(porep, 1), 1));
 
-  rig.corrupt("evaluate 2.1");
+  rig.corrupt("quotient 2.1");
   const Ticket ticket = rig.submit(porep, 2, 3);
   const Outcome& outcome = rig.outcome(ticket, 2);
   EXPECT_THAT(outcome.proof, IsEmpty());
@@ -50,17 +50,17 @@ TEST(EngineFaults, ALoneDeviceIsTriedAgainButNoInvalidProofIsEverReturned) {
 
 TEST(EngineFaults, AfterAFailureOfTwoCardsEachRetryIsOneCardsAlone) {
   Rig rig({48, 48}, {}, Keys::streamed);
-  rig.corrupt("evaluate .* on 0");
+  rig.corrupt("quotient .* on 0");
   rig.hold("^load porep on 0");
   rig.hold("^batch");
-  rig.hold("evaluate 1.[1-7] on 1");
+  rig.hold("quotient 1.[1-7] on 1");
   const Ticket ticket = rig.submit(porep, 1, 8);
   rig.wait_for("^batch .* on 1");
   rig.release("^load porep on 0");
-  rig.wait_for("evaluate .* on 0", 6);
+  rig.wait_for("quotient .* on 0", 6);
   rig.release("^batch");
   rig.await([&] { return rig.retries() >= 6; });
-  rig.release("evaluate 1.[1-7] on 1");
+  rig.release("quotient 1.[1-7] on 1");
 
   EXPECT_TRUE(rig.proves(ticket, 1));
   EXPECT_THAT(rig.begun("^batch [0-9.]+ [0-9]"), SizeIs(1));
@@ -75,10 +75,25 @@ TEST(EngineFaults, ABadKeyFailsItsOwnJobsOnly) {
   EXPECT_EQ(rig.retries(), 0);
 }
 
+TEST(EngineFaults, AFaultOfTheKeyFileOrTheHostIsRetriedAndBlamesNoDevice) {
+  for (const Cause cause : {Cause::unreadable_key, Cause::host}) {
+    for (const std::string step : {"^load", "quotient"}) {
+      SCOPED_TRACE(step);
+      Rig rig;
+      rig.fail(step, Error(cause, "it ran dry"), 4);
+      const Ticket ticket = rig.submit(porep, 1);
+      EXPECT_EQ(error_in(rig.outcome(ticket, 1)), "it ran dry (attempt 3 of 3)");
+      EXPECT_EQ(ticket.outcome.get().error.value_or(illegal_access()).cause(), cause);
+      EXPECT_TRUE(rig.proves(rig.submit(porep, 2), 2));
+      EXPECT_THAT(rig.begun("test of"), SizeIs(1));
+    }
+  }
+}
+
 TEST(EngineService, ADeviceThatFailsItsFirstTestIsLeftOutByName) {
   Rig rig({200, 200, 200}, {}, Keys::resident, [](Rig& before) {
     before.corrupt("test of 0");
-    before.fail("test of 2", Error(Cause::system, "no kernel image"));
+    before.fail("test of 2", Error(Cause::device, "no kernel image"));
   });
   EXPECT_EQ(rig.device(0).describe(),
             "GPU 0 (pretend) is out of service: it failed its known-answer test");
@@ -97,7 +112,7 @@ TEST(EngineService, AKeyThatFitsOnlyADeviceThatIsOutIsAClearError) {
 
 TEST(EngineService, ACardThatIsFullAtTheStartIsWaitedFor) {
   Rig rig({200}, {}, Keys::resident,
-          [](Rig& before) { before.fail("test of", Error(Cause::overloaded, "out of memory")); });
+          [](Rig& before) { before.fail("test of", Error(Cause::device_full, "out of memory")); });
   const Ticket ticket = rig.submit(wpost, 1);
   rig.await([&] { return rig.retries() == 1; });
   EXPECT_EQ(rig.device(0).service, Service::crowded);
@@ -108,7 +123,7 @@ TEST(EngineService, ACardThatIsFullAtTheStartIsWaitedFor) {
 TEST(EngineService, ACardThatKeepsGivingWrongResultsIsTakenOutAndItsPartnerIsNot) {
   for (const Keys keys : {Keys::resident, Keys::streamed}) {
     Rig rig({48, 48}, {}, keys);
-    rig.corrupt("evaluate .* on 0");
+    rig.corrupt("quotient .* on 0");
     for (uint64_t number = 1; rig.device(0).service != Service::out; ++number) {
       ASSERT_LT(number, 20);
       ASSERT_TRUE(rig.proves(rig.submit(porep, number, 6), number));
@@ -127,7 +142,7 @@ TEST(EngineService, ACardThatKeepsGivingWrongResultsIsTakenOutAndItsPartnerIsNot
 TEST(EngineService, ALoneCardThatContradictsItselfIsTakenOutThoughNoProofVerifies) {
   for (const Keys keys : {Keys::resident, Keys::streamed}) {
     Rig rig({48}, {}, keys);
-    rig.corrupt("^(evaluate|batch)", SIZE_MAX, Damage::erratic);
+    rig.corrupt("^(quotient|batch)", SIZE_MAX, Damage::erratic);
     EXPECT_THAT(error_in(rig.outcome(rig.submit(porep, 1), 1)), HasSubstr("attempt 3 of 3"));
     EXPECT_FALSE(rig.engine().breakdown());
     EXPECT_THAT(error_in(rig.outcome(rig.submit(porep, 2), 2)),
@@ -162,7 +177,7 @@ TEST(EngineService, AFaultInOneJobDoesNotDisturbAPostsLoad) {
   rig.hold("^load wpost");
   const Ticket post = rig.submit(wpost, 1);
   rig.wait_for("^load wpost");
-  rig.fail("evaluate 2", illegal_access(), 1);
+  rig.fail("quotient 2", illegal_access(), 1);
   EXPECT_TRUE(rig.proves(rig.submit(winning, 2), 2));
   EXPECT_THAT(rig.begun("test of"), SizeIs(2));
   rig.release("^load wpost");
@@ -172,18 +187,18 @@ TEST(EngineService, AFaultInOneJobDoesNotDisturbAPostsLoad) {
 
 TEST(EngineService, ADeadContextEndsAdmissionAndAnotherCardFinishesTheWork) {
   Rig rig({200, 200});
-  rig.fail("(evaluate .* on|test of) 0", illegal_access());
-  rig.hold("evaluate .* on 1");
+  rig.fail("(quotient .* on|test of) 0", illegal_access());
+  rig.hold("quotient .* on 1");
   const Ticket ticket = rig.submit(porep, 1, 6);
   EXPECT_EQ(breakdown_of(rig), "GPU 0 (pretend) is out of service: an illegal memory access");
   EXPECT_FALSE(rig.engine().status().is_accepting);
-  rig.release("evaluate .* on 1");
+  rig.release("quotient .* on 1");
   EXPECT_TRUE(rig.proves(ticket, 1));
 }
 
 TEST(EngineService, AHungCardLosesItsWorkAndThenEndsAdmission) {
   Rig rig({200, 200}, {.stall_timeout = std::chrono::seconds(2)});
-  rig.hang("evaluate .* on 0");
+  rig.hang("quotient .* on 0");
   EXPECT_TRUE(rig.proves(rig.submit(porep, 1, 6), 1));
   EXPECT_EQ(breakdown_of(rig), "GPU 0 (pretend) is out of service: its work hangs");
   EXPECT_FALSE(rig.engine().stop({}));

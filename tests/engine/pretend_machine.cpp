@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "backend/cpu/cpu_backend.h"
+#include "engine/pretend_device.h"
+#include "filecoin/reference_witness.h"
 #include "support/toy_circuit.h"
 
 namespace grotto::test {
@@ -11,13 +13,7 @@ namespace {
 // Only a test that is already failing waits this long.
 constexpr auto kPatience = std::chrono::seconds(60);
 constexpr auto kPoll = std::chrono::milliseconds(1);
-
-constexpr uint64_t kWorkspace = 8 * kGiB;
-
-constexpr size_t kKindOffset = 100;
-
-// A partition's seed holds its request's number and its index.
-constexpr uint64_t kSeedsPerRequest = 100;
+constexpr const char* kDerivedName = "toy.derived";
 
 bool matches(const std::string& step, const std::string& pattern) {
   return testing::Value(step, testing::ContainsRegex(pattern));
@@ -28,143 +24,10 @@ bool matches_any(const std::string& step, const std::set<std::string>& patterns)
                              [&](const std::string& pattern) { return matches(step, pattern); });
 }
 
-// The kinds' circuits are told apart by a count that nothing else reads.
-Circuit circuit_of(const CircuitId& id) {
-  Circuit circuit = toy_circuit(0);
-  circuit.coefficients.resize(kKindOffset + static_cast<size_t>(id.kind));
-  return circuit;
-}
-
-ProofKind kind_of(const Circuit& circuit) {
-  return kProofKinds.at(circuit.coefficients.size() - kKindOffset);
-}
-
-std::string name_of(const Witness& witness) {
-  const uint64_t seed = witness.fields[1].limbs()[0];
-  return fmt::format("{}.{}", seed / kSeedsPerRequest, seed % kSeedsPerRequest);
-}
-
 Point<G1> damage_of(Damage damage, size_t step_number) {
   if (damage == Damage::outside_subgroup) return Point(point_outside_subgroup());
   return Fr(damage == Damage::erratic ? step_number : 1) * Point<G1>::generator();
 }
-
-// The key of the known-answer test.
-class TestKey final : public LoadedKey {
- public:
-  TestKey(std::unique_ptr<LoadedKey> real, const Point<G1>& damage)
-      : real_(std::move(real)), damage_(damage) {}
-
-  Footprint footprint() const override { return {}; }
-
-  Evaluation evaluate(const Witness& witness, WitnessBatch batch,
-                      const Checkpoint& checkpoint) override {
-    Evaluation evaluation = real_->evaluate(witness, batch, checkpoint);
-    evaluation.h += damage_;
-    return evaluation;
-  }
-
- private:
-  std::unique_ptr<LoadedKey> real_;
-  Point<G1> damage_;
-};
-
-class PretendDevice final : public Backend {
- public:
-  PretendDevice(PretendMachine& machine, unsigned index, uint64_t size, Keys keys)
-      : machine_(machine), index_(index), size_(size), keys_(keys) {}
-
-  DeviceInfo info() const override { return {"pretend", index_, size_}; }
-
-  Footprint footprint(const Circuit& circuit, const Room& room) const override {
-    const uint64_t size = std::array{30 * kGiB, 20 * kGiB, 40 * kGiB, kGiB / 2}.at(
-        static_cast<size_t>(kind_of(circuit)));
-    if (keys_ == Keys::resident || room.urgency == Urgency::critical) return {.device_bytes = size};
-    const uint64_t spare = kWorkspace + (room.urgency == Urgency::normal ? kGiB : 0);
-    const uint64_t resident =
-        std::clamp(room.device_bytes - std::min(room.device_bytes, spare), kMiB, size);
-    return {.device_bytes = resident,
-            .workspace_bytes = kWorkspace,
-            .copy_bytes = std::min(room.copy_bytes, size - resident)};
-  }
-
-  std::unique_ptr<LoadedKey> load(std::shared_ptr<const KeyFile> file, const Circuit& circuit,
-                                  Room room, const Progress& progress) override {
-    if (circuit.coefficients.size() - kKindOffset >= kProofKinds.size()) {
-      const Point<G1> damage = machine_.pass(fmt::format("test of {}", index_));
-      return std::make_unique<TestKey>(cpu::make_backend()->load(file, circuit, room, progress),
-                                       damage);
-    }
-    auto key = std::make_unique<Key>(*this, circuit, room);
-    key->damage = machine_.pass("load " + key->name, [&] { progress(0, 1); });
-    key->real = cpu::make_backend()->load(file, circuit, room, ignore_progress);
-    return key;
-  }
-
-  void multiply_generator(Section /*section*/, std::span<const Fr> /*scalars*/,
-                          std::span<uint8_t> /*encoded*/, const Progress& /*progress*/) override {
-    FAIL() << "the engine makes no keys";
-  }
-
- private:
-  // It fails the test if the device's memory is overdrawn, or if it is freed under a partition.
-  struct Key final : LoadedKey {
-    Key(PretendDevice& owner, const Circuit& circuit, const Room& room)
-        : device(owner),
-          name(fmt::format("{} on {}", kind_name(kind_of(circuit)), owner.index_)),
-          size(owner.footprint(circuit, room)),
-          most_in_batch(owner.keys_ == Keys::streamed && room.urgency == Urgency::normal
-                            ? room.batch_jobs * 16
-                            : 1) {
-      EXPECT_LE((device.used_ += size.device_bytes) + size.workspace_bytes, device.size_);
-    }
-
-    Key(const Key&) = delete;
-    Key& operator=(const Key&) = delete;
-
-    ~Key() override {
-      EXPECT_EQ(users, 0);
-      if (real) device.machine_.note("unload " + name);
-      device.used_ -= size.device_bytes;
-    }
-
-    Footprint footprint() const override { return size; }
-    size_t batch_limit() const override { return most_in_batch; }
-
-    Evaluation evaluate(const Witness& witness, WitnessBatch batch,
-                        const Checkpoint& checkpoint) override {
-      EXPECT_LE(++users, kOverlap);
-      const std::shared_ptr<void> leaving(nullptr, [&](void* /*nothing*/) { --users; });
-      const auto pass = [&](const std::string& step) {
-        return device.machine_.pass(
-            fmt::format("{} on {}", step, device.index_),
-            device.keys_ == Keys::streamed ? checkpoint : [] {});
-      };
-      Evaluation evaluation = real->evaluate(witness, batch, checkpoint);
-      evaluation.h += damage + pass("evaluate " + name_of(witness));
-      if (most_in_batch > 1 && !batch.empty()) {
-        std::string step = "batch";
-        for (const Witness* member : batch) step += " " + name_of(*member);
-        evaluation.batch.back().l += pass(step);
-      }
-      return evaluation;
-    }
-
-    PretendDevice& device;
-    std::string name;
-    Footprint size;
-    size_t most_in_batch;
-    std::unique_ptr<LoadedKey> real;
-    Point<G1> damage;
-    std::atomic<size_t> users = 0;
-  };
-
-  PretendMachine& machine_;
-  unsigned index_;
-  uint64_t size_;
-  Keys keys_;
-  std::atomic<uint64_t> used_ = 0;
-};
 
 }  // namespace
 
@@ -172,14 +35,28 @@ PretendMachine::PretendMachine()
     : key_path_(dir_.write("toy.params", as_text(toy_key(toy_circuit(0), *cpu::make_backend())))) {}
 
 Catalog PretendMachine::catalog() {
-  return {[this](const Request& request) { return decode(request); }, circuit_of,
-          [this](const CircuitId& /*id*/) { return KeyFile(key_path_); }};
+  return {[this](const Request& request) { return decode(request); }, pretend_circuit,
+          [this](const CircuitId& id) {
+            pass(fmt::format("open {}", kind_name(id.kind)));
+            return KeyFile(key_path_);
+          },
+          [this](const CircuitId& id, const Circuit& circuit, const VerifyingKey& key) {
+            std::optional<DerivedKeyFile> file;
+            const std::filesystem::path path = dir_.path() / kDerivedName;
+            if (has_derived_key(id.kind) && std::filesystem::exists(path))
+              file.emplace(path).check_fits(circuit, key);
+            return file;
+          }};
+}
+
+std::filesystem::path PretendMachine::offer_derived_key(ByteView contents) const {
+  return dir_.write(kDerivedName, as_text(contents));
 }
 
 Backends PretendMachine::devices(const std::vector<uint64_t>& gibibytes, Keys keys) {
   Backends devices;
   for (const uint64_t size : gibibytes)
-    devices.push_back(std::make_unique<PretendDevice>(*this, devices.size(), size * kGiB, keys));
+    devices.push_back(make_pretend_device(*this, devices.size(), size * kGiB, keys));
   return devices;
 }
 
@@ -191,11 +68,12 @@ Request PretendMachine::request(ProofKind kind, uint64_t number, size_t partitio
           .partition_index = static_cast<uint32_t>(partitions)};
 }
 
-void PretendMachine::check_proof(ByteView proof, uint64_t number) const {
+bool PretendMachine::is_proof(ByteView proof, uint64_t number, size_t partitions) const {
   Statement statement{.circuit = CircuitId::all()[0]};
-  for (size_t k = 0; k < proof.size() / 192; ++k)
+  for (size_t k = 0; k < partitions; ++k)
     statement.partitions.push_back(toy_partition(number * kSeedsPerRequest + k, 0));
-  EXPECT_NO_THROW(verify(KeyFile(key_path_).verifying_key(), statement, proof));
+  return error_of([&] { verify(KeyFile(key_path_).verifying_key(), statement, proof); }) ==
+         "(no error)";
 }
 
 Statement PretendMachine::decode(const Request& request) {

@@ -18,14 +18,21 @@ Rig::~Rig() {
 
 Ticket Rig::submit(ProofKind kind, uint64_t number, size_t partitions, Priority priority,
                    size_t payload_size) {
-  return engine_->submit(request(kind, number, partitions, payload_size), priority,
-                         std::to_string(number));
+  std::unique_lock lock(mutex_);
+  partition_counts_[number] = partitions;
+  lock.unlock();
+  return engine_->submit(
+      {request(kind, number, partitions, payload_size), priority, std::to_string(number)});
 }
 
 const Outcome& Rig::outcome(const Ticket& ticket, uint64_t number) const {
   await([&] { return ticket.outcome.wait_for(Clock::duration()) == std::future_status::ready; });
-  check_proof(ticket.outcome.get().proof, number);
-  return ticket.outcome.get();
+  const Outcome& outcome = ticket.outcome.get();
+  const std::scoped_lock lock(mutex_);
+  EXPECT_TRUE(outcome.status == Outcome::Status::completed
+                  ? is_proof(outcome.proof, number, partition_counts_.at(number))
+                  : outcome.proof.empty());
+  return outcome;
 }
 
 void Rig::wait_until(const std::function<bool(const EngineStatus&)>& holds) const {
@@ -46,6 +53,16 @@ std::vector<uint64_t> Rig::answered() const {
 size_t Rig::retries() const {
   const std::scoped_lock lock(mutex_);
   return retries_;
+}
+
+std::vector<std::string> Rig::warnings() const {
+  const std::scoped_lock lock(mutex_);
+  return warnings_;
+}
+
+void Rig::warned(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  warnings_.push_back(message);
 }
 
 void Rig::job_ended(const JobTag& job, const Outcome& /*outcome*/) {

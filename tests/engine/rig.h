@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "engine/engine.h"
 #include "engine/pretend_machine.h"
 
@@ -21,7 +23,7 @@ class Rig final : public PretendMachine, public Observer {
   Ticket submit(ProofKind kind, uint64_t number, size_t partitions = 1,
                 Priority priority = Priority::normal, size_t payload_size = 0);
 
-  // Waits for the outcome, and checks that any proof is that of request `number`.
+  // Waits for the outcome, and checks that any proof is the whole proof of request `number`.
   const Outcome& outcome(const Ticket& ticket, uint64_t number) const;
   bool proves(const Ticket& ticket, uint64_t number) const {
     return !outcome(ticket, number).proof.empty();
@@ -33,17 +35,39 @@ class Rig final : public PretendMachine, public Observer {
   // The numbers of the requests, in the order they were answered.
   std::vector<uint64_t> answered() const;
   size_t retries() const;
+  std::vector<std::string> warnings() const;
 
   void job_ended(const JobTag& job, const Outcome& outcome) override;
   void retried(const JobTag& job, size_t device, const Error& error) override;
+  void warned(const std::string& message) override;
 
  private:
   mutable std::mutex mutex_;
   std::vector<uint64_t> answered_;
   size_t retries_ = 0;
+  std::vector<std::string> warnings_;
+  std::map<uint64_t, size_t> partition_counts_;  // By the request's number.
 
   std::unique_ptr<Engine> engine_;
 };
+
+inline auto has_partitions(PartitionState state, ptrdiff_t count) {
+  return [=](const EngineStatus& status) {
+    ptrdiff_t found = 0;
+    for (const auto& job : status.jobs)
+      found += std::ranges::count(job.partitions, state, &EngineStatus::PartitionStatus::state);
+    return found == count;
+  };
+}
+
+inline auto has_prepared_jobs(ptrdiff_t count) {
+  return [=](const EngineStatus& status) {
+    return std::ranges::count_if(status.jobs,
+                                 [](const auto& job) { return !job.partitions.empty(); }) == count;
+  };
+}
+
+inline CircuitId id_of(ProofKind kind) { return {kind, SectorSize::of_registered_proof(0)}; }
 
 inline std::string error_in(const Outcome& outcome) {
   return outcome.error ? outcome.error->what() : "(no error)";

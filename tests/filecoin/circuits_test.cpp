@@ -38,18 +38,17 @@ TEST(Porep32g, HasTheDensitiesThatCuzkPublished) {
 }
 
 TEST(OfficialKey, AWholeFileIsHeldToItsDigestWithProgress) {
-  const OfficialKey key{.params_digest =
-                            "f4887aa5d4a628ae85d86d681c87c6cd"};  // From Python's hashlib.
+  const PublishedFile key{.digest = "f4887aa5d4a628ae85d86d681c87c6cd"};  // From Python's hashlib.
   std::string contents(9 * kMiB, 0);
   for (size_t i = 0; i < contents.size(); ++i) contents[i] = static_cast<char>(i % 251);
   const TempDir dir;
   std::vector<uint64_t> reports;
-  key.check_params(dir.write("sound", contents),
-                   [&](uint64_t done, uint64_t /*total*/) { reports.push_back(done); });
+  key.check(dir.write("sound", contents),
+            [&](uint64_t done, uint64_t /*total*/) { reports.push_back(done); });
   EXPECT_THAT(reports, testing::ElementsAre(4 * kMiB, 8 * kMiB, 9 * kMiB));
 
   contents.back() ^= 1;
-  EXPECT_THAT(error_of([&] { key.check_params(dir.write("damaged", contents), ignore_progress); }),
+  EXPECT_THAT(error_of([&] { key.check(dir.write("damaged", contents), ignore_progress); }),
               HasSubstr("damaged: its digest is"));
 }
 
@@ -59,9 +58,11 @@ TEST_F(Published, KeyNamesAndDigestsAreOurs) {
   const JsonDocument files(as_text(read("v28/parameters.json")));
   for (const CircuitId& id : CircuitId::all()) {
     const OfficialKey key = OfficialKey::of(id);
-    EXPECT_EQ(files.root()[key.stem + ".params"]["digest"].text(), key.params_digest);
+    EXPECT_EQ(files.root()[key.stem + ".params"]["digest"].text(), key.params.digest);
+    EXPECT_EQ(files.root()[key.params.name]["cid"].text(), key.params.cid);
+    EXPECT_EQ(files.root()[key.vk.name]["cid"].text(), key.vk.cid);
     EXPECT_EQ(files.root()[key.stem + ".params"]["sector_size"].integer(), id.size.bytes());
-    EXPECT_EQ(files.root()[key.stem + ".vk"]["digest"].text(), key.vk_digest);
+    EXPECT_EQ(files.root()[key.stem + ".vk"]["digest"].text(), key.vk.digest);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "base/json_outline.h"
+#include "base/json_slice.h"
 #include "filecoin/porep/c1.h"
 #include "filecoin/post/sector_proof.h"
 #include "filecoin/proof_kinds.h"
@@ -81,7 +81,7 @@ TEST(DamagedPorep, IsNamedByPartitionAndChallenge) {
 
 TEST(DamagedPorep, TheFirstOfSeveralFaultsIsReported) {
   const Request sample = make_sample(CircuitId::parse("porep-2k"), {});
-  const auto encoded = from_base64(JsonOutline(sample.vanilla_proof, "Phase1Out").bulk_text());
+  const auto encoded = JsonObject(JsonSlice(sample.vanilla_proof))["Phase1Out"].base64();
   std::string text(as_text(encoded));
   const auto spoil = [&](size_t place) {
     text.insert(place, ",");
@@ -176,6 +176,18 @@ TEST(Request, TypeNumberZeroTakesItsSizeFromThePayload) {
     Request request = make_sample(CircuitId::parse(name), {});
     request.registered_proof = 0;
     EXPECT_EQ(decode_request(request).circuit.name(), name);
+  }
+}
+
+TEST(Request, PayloadSizeCountsEveryFieldAndEveryEmptyProof) {
+  Request request;
+  request.vanilla_proofs.resize(1000);
+  EXPECT_GE(request.payload_size(), 1000 * sizeof(std::string));
+  for (const auto field : {&Request::vanilla_proof, &Request::randomness, &Request::comm_r_old,
+                           &Request::comm_r_new, &Request::comm_d_new}) {
+    const uint64_t before = request.payload_size();
+    (request.*field).resize(500);
+    EXPECT_EQ(request.payload_size(), before + 500);
   }
 }
 

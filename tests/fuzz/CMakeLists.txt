@@ -20,7 +20,8 @@ find_package(simdjson REQUIRED)
 find_package(TBB REQUIRED)
 link_libraries(fmt::fmt OpenSSL::Crypto simdjson::simdjson TBB::tbb)
 
-add_executable(fuzzer main.cpp json_targets.cpp bincode_targets.cpp key_target.cpp)
+add_executable(fuzzer main.cpp json_targets.cpp bincode_targets.cpp key_target.cpp
+  lotus_targets.cpp)
 target_compile_options(fuzzer PRIVATE ${sanitize})
 target_link_options(fuzzer PRIVATE ${sanitize})
 
@@ -32,7 +33,9 @@ function(instrument name)
   set(parsers ${parsers} ${ARGN} PARENT_SCOPE)
 endfunction()
 
-instrument(json_parsers base/bytes.cpp base/json.cpp base/json_outline.cpp cli/processor_lines.cpp
+instrument(json_parsers base/bytes.cpp base/json.cpp base/json_fault.cpp base/json_outline.cpp
+  base/json_scan.cpp base/json_slice.cpp frontends/damocles/processor_lines.cpp frontends/lotus/api_info.cpp
+  frontends/lotus/messages.cpp filecoin/commitment_cid.cpp
   filecoin/porep/c1_reader.cpp filecoin/porep/decode.cpp filecoin/porep/seal_type.cpp)
 instrument(binary_parsers filecoin/bincode.cpp filecoin/vanilla.cpp filecoin/post/decode.cpp
   filecoin/post/post_type.cpp filecoin/post/sector_proof.cpp filecoin/snap/decode.cpp

@@ -15,13 +15,15 @@ int callback(const uint8_t* data, size_t size) {
   return 0;
 }
 
-constexpr std::array<std::pair<std::string_view, FuzzCallback>, 7> kTargets{{
+constexpr std::array<std::pair<std::string_view, FuzzCallback>, 9> kTargets{{
     {"base64", callback<base64>},
     {"json_outline", callback<json_outline>},
     {"c1", callback<c1>},
     {"processor_lines", callback<processor_lines>},
     {"post_request", callback<post_request>},
     {"snap_request", callback<snap_request>},
+    {"lotus_call", callback<lotus_call>},
+    {"lotus_text", callback<lotus_text>},
     {"key_file", callback<key_file>},
 }};
 

@@ -19,6 +19,8 @@ SHORT_RUNS = {
     "c1": 4_000,
     "json_outline": 100_000,
     "key_file": 30_000,
+    "lotus_call": 20_000,
+    "lotus_text": 10_000,
     "post_request": 10_000,
     "processor_lines": 20_000,
     "snap_request": 5_000,

@@ -1,16 +1,19 @@
 """Each target's first inputs, made from `grotto sample` and a development key."""
 
 import json
+import struct
 import subprocess
 import tempfile
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 Json = Any
 
 SEPARATOR = b"<next>"  # As in bincode_targets.cpp.
+SEALED_CID = "bagboea4b5abc" + "a" * 52
 COMMITMENTS = {"comm_r_old": "commROld", "comm_r_new": "commRNew", "comm_d_new": "commDNew"}
 
 
@@ -77,6 +80,8 @@ def json_outline(_build: Path) -> list[bytes]:
         dump(pieces),
         json.dumps(document, indent=1).replace("\n", "\r\n").encode("utf-8-sig"),
         rb'{"bul\u006b":"a\/b","bulk":"late"}',
+        b'{"bulk":[0, 97,255]}',
+        rb'{"bulk":"Z3\/\u002B"}',
         rb'{"bulk":"first","bulk":"late"}',
     ]
 
@@ -102,8 +107,45 @@ def processor_lines(build: Path) -> list[bytes]:
         **{key: list(b64decode(request[field])) for key, field in COMMITMENTS.items()},
     }
     header = {**json.loads(c1_text(build, "porep-2k")), "vanilla_proofs": {}}
-    lines = [dump({"id": 7, "task": task}) for task in (snap, c2_task(header), {})]
+    replica = {"sector_id": 9, "comm_r": [1] * 32, "cache_dir": "/c", "sealed_file": "/s"}
+    posts = [
+        {"proof_type": f"StackedDrg{name}", "seed": [0] * 32, "replicas": [replica]}
+        for name in ("Window32GiBV1_2", "Winning2KiBV1")
+    ]
+    lines = [dump({"id": 7, "task": task}) for task in (snap, c2_task(header), {}, *posts)]
     return [*lines, b"\r\n".join(lines)]
+
+
+def lotus_call(_build: Path) -> list[bytes]:
+    def challenged(number: int, count: int) -> Json:
+        digests = (sha256(bytes(32) + struct.pack("<QQ", number, i)).digest() for i in range(count))
+        leaves = [digest[0] % 64 for digest in digests]
+        return {"SectorNumber": number, "SealedCID": cid, "Challenge": leaves, "Update": False}
+
+    cid, zeros = {"/": SEALED_CID}, b64encode(bytes(32)).decode()
+    sector = {"ID": {"Miner": 1000, "Number": 9}, "ProofType": 5}
+    calls = {
+        "Session": [],
+        "SealCommit2": [sector, zeros],
+        "ProveReplicaUpdate2": [sector, cid, cid, cid, [zeros]],
+        "GenerateWindowPoSt": [10, 1000, [challenged(3, 10), challenged(9, 10)], 0, zeros],
+        "GenerateWinningPoSt": [0, 1000, [challenged(9, 66)], zeros],
+    }
+    return [
+        dump({"jsonrpc": "2.0", "id": 1, "method": f"Filecoin.{name}", "params": params})
+        for name, params in calls.items()
+    ]
+
+
+def lotus_text(_build: Path) -> list[bytes]:
+    return [
+        b"MINER_API_INFO=a.b-c:/ip4/127.0.0.1/tcp/2345/http\n",
+        b"export MINER_API_INFO='a:/ip6/::1/tcp/1/wss'",
+        b"a:https://miner.example/lotus/",
+        b"http://[fd00::1]:2345/remote",
+        SEALED_CID.encode(),
+        dump([{"ID": "a", "BaseURLs": ["http://b/remote"]}, {"ID": "c", "BaseURLs": None}]),
+    ]
 
 
 def post_request(build: Path) -> list[bytes]:
@@ -146,5 +188,15 @@ def key_file(build: Path) -> list[bytes]:
 
 SEEDS: dict[str, Callable[[Path], list[bytes]]] = {
     make.__name__: make
-    for make in (c1, snap_request, post_request, processor_lines, json_outline, key_file, base64)
+    for make in (
+        c1,
+        snap_request,
+        post_request,
+        processor_lines,
+        json_outline,
+        key_file,
+        base64,
+        lotus_call,
+        lotus_text,
+    )
 }

@@ -15,6 +15,8 @@ void c1(std::string_view input);
 void processor_lines(std::string_view input);
 void post_request(std::string_view input);
 void snap_request(std::string_view input);
+void lotus_call(std::string_view input);
+void lotus_text(std::string_view input);
 void key_file(std::string_view input);
 
 inline void require(bool holds, std::string_view claim) {
@@ -25,7 +27,7 @@ inline void require(bool holds, std::string_view claim) {
 
 inline void check_refusal(const Error& error) {
   const std::string_view message = error.what();
-  require(error.cause() != Cause::system && error.cause() != Cause::overloaded,
+  require(error.cause() != Cause::host && error.cause() != Cause::overloaded,
           "bad input is never worth sending again");
   require(!message.empty() && message.find_first_of("\n\r\x1b") == std::string_view::npos,
           "a message is one plain line");

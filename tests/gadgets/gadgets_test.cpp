@@ -1,8 +1,10 @@
+#include "algebra/fr_lanes.h"
 #include "base/crypto.h"
 #include "base/json.h"
 #include "filecoin/sampling.h"
 #include "gadgets/insertion.h"
 #include "gadgets/poseidon.h"
+#include "gadgets/poseidon_level.h"
 #include "gadgets/sha256.h"
 #include "support/helpers.h"
 #include "support/seeded.h"
@@ -95,6 +97,46 @@ TEST(MerkleGadget, AcceptsTruePathsOnly) {
       EXPECT_EQ(!first_unsatisfied_row(circuit, generate_witness(circuit, synthesis)), is_true);
       EXPECT_EQ(is_included, is_true);
       EXPECT_EQ(proof.leads_to_root(tree), is_true);
+    }
+  }
+}
+
+TEST(PoseidonParents, EqualOneHashAtATime) {
+  Seeded random(1);
+  for (const size_t groups : {0, 1, 7, 8, 9, 64, 203}) {
+    std::vector<Fr> nodes(8 * groups);
+    for (Fr& node : nodes)
+      node = std::array{Fr(), Fr::one(), -Fr::one(), random.scalar()}[random.integer() % 4];
+    const std::vector<Fr> parents = poseidon_parents(nodes);
+    ASSERT_EQ(parents.size(), groups);
+    for (size_t i = 0; i < groups; ++i)
+      EXPECT_EQ(parents[i], poseidon(std::span(nodes).subspan(8 * i, 8)));
+  }
+}
+
+TEST(FrLanes, MatchBlstAtTheEdgesOfTheField) {
+  if (!FrLanes::is_supported()) GTEST_SKIP() << "this processor has no AVX-512 IFMA";
+  Seeded random(2);
+  for (int round = 0; round < 200; ++round) {
+    const std::array x{Fr(),
+                       Fr::one(),
+                       -Fr::one(),
+                       -Fr(2),
+                       Fr::power_of_two(52),
+                       Fr::power_of_two(254),
+                       random.scalar(),
+                       random.scalar()};
+    const Fr factor = x[round % x.size()];
+    const FrLanes lanes = FrLanes::of(x);
+    const std::vector<FrLanes> terms(9, lanes + lanes + lanes + lanes + lanes);
+    const auto dot = FrLanes::dot(std::vector(9, FrLanes::constant(factor)), terms.data()).values();
+    const auto product = (terms[0] * terms[0]).values();
+    const auto zero =
+        (lanes + FrLanes::dot(std::vector(1, FrLanes::constant(-Fr::one())), &lanes)).values();
+    for (size_t i = 0; i < x.size(); ++i) {
+      EXPECT_EQ(dot[i], Fr(45) * factor * x[i]);
+      EXPECT_EQ(product[i], Fr(25) * x[i].squared());
+      EXPECT_EQ(zero[i], Fr());
     }
   }
 }

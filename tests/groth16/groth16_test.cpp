@@ -20,8 +20,9 @@ class Groth16 : public testing::Test {
   }
 
   KeySums sums() const {
-    return backend->load(std::make_shared<KeyFile>(open(params)), circuit, {}, ignore_progress)
-        ->evaluate_alone(generate_witness(circuit, partition.synthesis));
+    HostCopy no_copy;
+    return backend->load(ProvingKey(open(params), circuit), no_copy, {}, ignore_progress)
+        ->sum_all(generate_witness(circuit, partition.synthesis));
   }
 
   TempDir dir;

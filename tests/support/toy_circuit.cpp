@@ -2,9 +2,19 @@
 
 #include "gadgets/packing.h"
 #include "gadgets/poseidon.h"
+#include "groth16/derived_key_format.h"
+#include "groth16/derived_setup.h"
 #include "support/seeded.h"
 
 namespace grotto::test {
+namespace {
+
+Trapdoor toy_trapdoor() {
+  Seeded random;
+  return {random.scalar(), random.scalar(), random.scalar(), random.scalar(), random.scalar()};
+}
+
+}  // namespace
 
 Partition toy_partition(uint64_t seed, size_t rounds) {
   const Fr x(seed);
@@ -28,11 +38,17 @@ Partition toy_partition(uint64_t seed, size_t rounds) {
 Circuit toy_circuit(size_t rounds) { return compile(toy_partition(0, rounds).synthesis); }
 
 Bytes toy_key(const Circuit& circuit, Backend& backend) {
-  Seeded random;
-  const Trapdoor trapdoor{random.scalar(), random.scalar(), random.scalar(), random.scalar(),
-                          random.scalar()};
   Bytes file(KeyLayout::of(circuit).file_size());
-  run_setup(circuit, trapdoor, backend, file, ignore_progress);
+  run_setup(circuit, toy_trapdoor(), backend, file, ignore_progress);
+  return file;
+}
+
+Bytes toy_derived_key(const Circuit& circuit, const Witness& reference, Backend& backend) {
+  const Bytes params = toy_key(circuit, backend);
+  ByteReader reader(params);
+  Bytes file(DerivedLayout::of(circuit).file_size());
+  run_derived_setup(circuit, toy_trapdoor(), VerifyingKey::decode(reader), reference, backend, file,
+                    ignore_progress);
   return file;
 }
 

@@ -15,4 +15,7 @@ Circuit toy_circuit(size_t rounds);
 // A `.params` file, always from the same trapdoor.
 Bytes toy_key(const Circuit& circuit, Backend& backend);
 
+// The derived form of that key, made from the trapdoor.
+Bytes toy_derived_key(const Circuit& circuit, const Witness& reference, Backend& backend);
+
 }  // namespace grotto::test

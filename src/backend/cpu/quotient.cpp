@@ -1,6 +1,7 @@
 #include "backend/cpu/quotient.h"
 
 #include "base/parallel.h"
+#include "r1cs/row_values.h"
 
 namespace grotto::cpu {
 namespace {
@@ -15,17 +16,8 @@ void for_each_index(size_t count, const auto& body) {
 
 RowValues evaluate_rows(const Circuit& circuit, const Witness& witness) {
   const size_t size = circuit.domain().size();
-  RowValues rows{LargeArray<Fr>(size), LargeArray<Fr>(size)};
-  parallel_for(circuit.placements.size(), [&](size_t index) {
-    const Placement& placement = circuit.placements[index];
-    const Block& block = circuit.blocks[placement.block];
-    for (uint32_t row = 0; row < block.row_count(); ++row) {
-      const size_t i = placement.first_row + row;
-      rows.a[i] = witness.evaluate(circuit, placement, block.shortest_a(row));
-      rows.b[i] = witness.evaluate(circuit, placement, block.row(row, Matrix::b));
-    }
-  });
-  return rows;
+  return {evaluate_side(circuit, witness, Side::a, size),
+          evaluate_side(circuit, witness, Side::b, size)};
 }
 
 Quotient::Quotient(const Domain& domain)

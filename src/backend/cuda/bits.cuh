@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/cuda/arithmetic/carry_chain.cuh"
-#include "backend/cuda/device_index_set.h"
+#include "backend/plan/key_memory.h"
 
 namespace grotto::cuda {
 

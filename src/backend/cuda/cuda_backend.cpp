@@ -9,19 +9,27 @@ namespace {
 // Of the free memory: for kernels that are yet to be loaded, and for the rounding of allocations.
 constexpr uint64_t kLeftToDriver = 32 * kMiB;
 
+std::string uuid_of(const cudaDeviceProp& card) {
+  std::string text = to_hex(std::bit_cast<std::array<uint8_t, 16>>(card.uuid));
+  for (const size_t place : {20, 16, 12, 8}) text.insert(place, "-");
+  return "GPU-" + text;
+}
+
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(int ordinal, std::shared_ptr<HostCopies> copies)
+  explicit CudaBackend(int ordinal)
       : ordinal_(ordinal),
         properties_(properties_of_device(ordinal)),
-        tuning_(tuning_of_device(ordinal)),
-        copies_(std::move(copies)) {}
+        tuning_(tuning_of_device(ordinal)) {}
 
   DeviceInfo info() const override {
     return {.name = properties_.name,
             .ordinal = static_cast<unsigned>(ordinal_),
             .total_bytes = properties_.totalGlobalMem,
-            .context_bytes = tuning_.context_bytes};
+            .context_bytes = tuning_.context_bytes,
+            .pci_address = fmt::format("{:04x}:{:02x}:{:02x}.0", properties_.pciDomainID,
+                                       properties_.pciBusID, properties_.pciDeviceID),
+            .uuid = uuid_of(properties_)};
   }
 
   uint64_t free_bytes() override {
@@ -32,34 +40,35 @@ class CudaBackend final : public Backend {
     return free;
   }
 
-  Footprint footprint(const Circuit& circuit, const Room& room) const override {
-    return MemoryPlan::choose(circuit, tuning_, room).footprint;
+  Footprint footprint(const KeyShape& shape, const Room& room) const override {
+    return MemoryPlan::choose(shape, tuning_, room).footprint;
   }
 
-  std::unique_ptr<LoadedKey> load(std::shared_ptr<const KeyFile> file, const Circuit& circuit,
-                                  Room room, const Progress& progress) override {
+  std::unique_ptr<LoadedKey> load(const ProvingKey& key, HostCopy& copy, Room room,
+                                  const Progress& progress) override {
     auto& [normal, critical] = select();
     Workspace& workspace = room.urgency == Urgency::critical ? critical : normal;
     const uint64_t shared = workspace.size();
     const uint64_t free = free_bytes();
     room.device_bytes = std::min(room.device_bytes, shared + left_after(free, kLeftToDriver));
 
-    const MemoryPlan plan = MemoryPlan::choose(circuit, tuning_, room, shared);
+    Tuning tuning = tuning_;
+    tuning.treats_every_list_as_long = room.is_for_known_answer;
+    const MemoryPlan plan = MemoryPlan::choose(key.shape(), tuning, room, shared);
     if (const uint64_t need =
             plan.footprint.device_bytes + std::max(shared, plan.footprint.workspace_bytes);
         need > room.device_bytes) {
-      throw Error(Cause::overloaded, "the key needs {} of GPU memory, and only {} is free",
+      throw Error(Cause::device_full, "the key needs {} of GPU memory, and only {} is free",
                   format_size(need), format_size(room.device_bytes));
     }
-    return load_key(std::move(file), circuit, plan, room.urgency, workspace, *copies_, progress);
+    return load_key(key, copy, plan, room.urgency, workspace, progress);
   }
 
   void multiply_generator(Section section, std::span<const Fr> scalars, std::span<uint8_t> encoded,
                           const Progress& progress) override {
     select();
-    in_group_of(section, [&]<class Group>(Group) {
-      write_generator_multiples<Group>(scalars, encoded, progress);
-    });
+    (section == Section::b_g2 ? write_generator_multiples<G2>
+                              : write_generator_multiples<G1>)(scalars, encoded, progress);
   }
 
  private:
@@ -70,10 +79,10 @@ class CudaBackend final : public Backend {
 
   // The context is opened on first use, so a card that is full or broken fails only what needs it.
   Workspaces& select() {
-    check(cudaSetDevice(ordinal_), fmt::format("use GPU {}", ordinal_));
+    select_device(ordinal_);
     const std::scoped_lock lock(opening_);
     if (!workspaces_) {
-      // Or the driver would allocate its stacks in a proof.
+      // Set the stack size now, so that the driver does not allocate stacks during a proof.
       check(cudaDeviceSetLimit(cudaLimitStackSize, Tuning::kStackSize), "reserve its stacks");
       workspaces_ = std::make_unique<Workspaces>();
     }
@@ -83,7 +92,6 @@ class CudaBackend final : public Backend {
   int ordinal_;
   cudaDeviceProp properties_;
   Tuning tuning_;
-  std::shared_ptr<HostCopies> copies_;
   std::mutex opening_;
   std::unique_ptr<Workspaces> workspaces_;
 };
@@ -95,11 +103,25 @@ unsigned device_count() {
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
+std::string describe_versions() {
+  const auto text = [](int version) {
+    return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+  };
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  return fmt::format("built with {}, {}", text(CUDART_VERSION),
+                     driver == 0 ? "no driver" : "driver for " + text(driver));
+}
+
 // CUDA gives one error for a driver that is missing and for one that is too old.
 Absence why_no_gpu() {
   constexpr int kMajor = CUDART_VERSION / 1000;
-  const std::string install = fmt::format("install an NVIDIA driver for CUDA {}{}", kMajor,
-                                          kMajor == 13 ? " (580 or later)" : "");
+  const std::string install =
+      kMajor == 12 ? "install an NVIDIA driver for CUDA 12 (525 or later)"
+                   : fmt::format(
+                         "install an NVIDIA driver for CUDA {} (580 or later), or use "
+                         "Grotto's packages, which run on 525 or later",
+                         kMajor);
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0)
@@ -116,10 +138,9 @@ Absence why_no_gpu() {
 }
 
 Backends make_backends(std::span<const unsigned> ordinals) {
-  const auto copies = std::make_shared<HostCopies>();
   Backends backends;
   for (const unsigned ordinal : ordinals)
-    backends.push_back(std::make_unique<CudaBackend>(ordinal, copies));
+    backends.push_back(std::make_unique<CudaBackend>(ordinal));
   return backends;
 }
 

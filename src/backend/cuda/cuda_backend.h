@@ -7,6 +7,9 @@ namespace grotto::cuda {
 // Zero if there is no driver, or if Grotto was built without CUDA.
 unsigned device_count();
 
+// The version of CUDA that Grotto was built with, and the one that the driver is for.
+std::string describe_versions();
+
 struct Absence {
   std::string reason;
   std::string fix;
@@ -15,7 +18,7 @@ struct Absence {
 // Only for when device_count is zero.
 Absence why_no_gpu();
 
-// One for each GPU. They share the host's copy of any key that they stream.
+// One for each GPU.
 Backends make_backends(std::span<const unsigned> ordinals);
 
 }  // namespace grotto::cuda

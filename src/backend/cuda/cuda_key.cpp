@@ -1,27 +1,27 @@
 #include "backend/cuda/cuda_key.h"
 
+#include "backend/cuda/copy_filler.h"
 #include "backend/cuda/pipeline.h"
 #include "base/pool.h"
 
 namespace grotto::cuda {
 namespace {
 
-int current_device() {
-  int ordinal = 0;
-  check(cudaGetDevice(&ordinal), "tell which GPU is in use");
-  return ordinal;
+// Work that was queued must end before its memory is freed, or the next proof has the workspace.
+void finish_after_failure(std::initializer_list<const Stream*> streams) {
+  for (const Stream* stream : streams) cudaStreamSynchronize(stream->handle());
 }
 
 class CudaKey final : public LoadedKey {
  public:
-  CudaKey(std::shared_ptr<const KeyFile> file, const Circuit& circuit, MemoryPlan plan,
-          Urgency urgency, Workspace& workspace)
+  CudaKey(const ProvingKey& key, HostCopy& copy, MemoryPlan plan, Urgency urgency,
+          Workspace& workspace)
       : plan_(std::move(plan)),
         workspace_(workspace),
         claim_(workspace, plan_.footprint.workspace_bytes),
-        memory_(plan_.footprint.device_bytes),
-        pipeline_(arena_, circuit, plan_),
-        bases_(arena_, std::move(file), plan_),
+        allocation_(plan_.footprint.device_bytes),
+        memory_(plan_.take_key_memory(arena_, key.shape())),
+        store_{key, copy, plan_, memory_},
         transfer_(plan_.ring_piece_size, urgency) {
     for (size_t i = 0; i < kOverlap; ++i) sums_.add(RawSums(plan_.batch));
   }
@@ -30,77 +30,110 @@ class CudaKey final : public LoadedKey {
   CudaKey& operator=(const CudaKey&) = delete;
   ~CudaKey() override { cudaSetDevice(ordinal_); }
 
-  void load(HostCopies& copies, const Progress& progress) {
-    // A workspace that may be in use grows at this key's first proof instead.
+  void load(const Progress& progress) {
+    // Allocate the workspace now, unless another key may be using it: then this key's first proof
+    // grows it, and the load need not wait for that other key's proof.
     if (workspace_.size() == 0) workspace_.lease();
-    pipeline_.upload(transfer_);
-    bases_.load(transfer_, workspace_, copies, progress);
-    plan_.footprint.copy_bytes = bases_.copy_size();
+    upload(transfer_, store_.key, memory_.tables);
+
+    const Stream& stream = transfer_.stream();
+    BaseFeed feed(store_, transfer_, stream);
+    const uint64_t total = store_.key.shape().size_of_bases() - plan_.footprint.streamed_bytes;
+    uint64_t done = 0;
+    try {
+      for (const SectionPlan& section : plan_.sections) {
+        feed.fetch(section, 0, store_.resident(section),
+                   [&](size_t sent) { progress(done += sent, total); });
+      }
+    } catch (...) {
+      finish_after_failure({&stream});
+      throw;
+    }
+    feed.decoder().wait_and_check(stream);
   }
 
   Footprint footprint() const override { return plan_.footprint; }
   size_t batch_limit() const override { return plan_.batch; }
 
-  // With resident bases nothing in a proof waits for the host, so a second caller queues all its
-  // kernels behind the first's and the card goes straight on.
-  Evaluation evaluate(const Witness& witness, WitnessBatch batch,
-                      const Checkpoint& checkpoint) override {
-    check(cudaSetDevice(ordinal_), "select the GPU");
+  QuotientSum sum_quotient(const SharedWitness& witness, const Checkpoint& checkpoint) override {
     const auto sums = sums_.borrow();
+    DeviceUse use = run(*sums, checkpoint,
+                        [&](const Pipeline& pipeline) { pipeline.queue_quotient_sum(witness); });
+    return {combine_quotient_sum(store_, *sums), std::move(use)};
+  }
+
+  BatchSums sum_witnesses(WitnessBatch batch, const Checkpoint& checkpoint) override {
+    const auto sums = sums_.borrow();
+    DeviceUse use = run(*sums, checkpoint,
+                        [&](const Pipeline& pipeline) { pipeline.queue_witness_sums(batch); });
+    return {combine_witness_sums(plan_, *sums, batch.size()), std::move(use)};
+  }
+
+  uint64_t bytes_not_copied(CopyExtent extent) const override {
+    uint64_t size = 0;
+    for (const HostCopy::Piece& gap : gaps_in_copy(store_, extent)) size += gap.size;
+    return size;
+  }
+
+  std::optional<std::string> copy_to_host(CopyExtent extent, uint64_t most_bytes,
+                                          const Progress& progress) override {
+    select_device(ordinal_);
+    return fill_copy(store_, extent, most_bytes, progress);
+  }
+
+ private:
+  // With resident bases the card never waits for the host. A second caller queues its kernels
+  // behind the first's, and the card goes straight on.
+  DeviceUse run(const RawSums& sums, const Checkpoint& checkpoint,
+                const std::function<void(const Pipeline&)>& queue_work) {
+    select_device(ordinal_);
     Workspace::Lease lease = workspace_.lease();
     checkpoint();
 
-    const Stream& stream = lease.lanes.main();
-    const auto workspace = lease.memory.subspan(0, plan_.footprint.workspace_bytes);
+    const Stream& stream = lease.streams.main();
     const uint64_t sent_before = transfer_.bytes_sent();
-    BaseStore::Feed feed(bases_, transfer_, stream, workspace, checkpoint);
+    BaseFeed feed(store_, transfer_, stream);
     StageClock clock(stream);
     try {
-      pipeline_.queue({workspace, lease.lanes, transfer_, feed, clock, *sums}, witness, batch);
-      feed.report(sums->findings[0]);
+      queue_work({store_, lease, transfer_, feed, clock, sums, checkpoint});
+      feed.decoder().report(stream, sums.bad_points());
     } catch (...) {
-      // What was queued must end before the next proof has the workspace.
-      for (const Stream* used : {&transfer_.stream(), &lease.lanes[1], &stream})
-        cudaStreamSynchronize(used->handle());
+      finish_after_failure({&transfer_.stream(), &lease.streams[1], &stream});
       throw;
     }
     const Event end;
     end.record(stream);
-    const uint64_t bus_bytes = transfer_.bytes_sent() - sent_before + feed.bytes_from_copy();
+    const uint64_t bus_bytes = transfer_.bytes_sent() - sent_before;
     lease.lock.unlock();
 
     end.wait();
-    std::vector<Span> spans = clock.finish();
-    bases_.check(sums->findings[0]);
-    Evaluation evaluation = pipeline_.combine(*sums, batch.size());
-    evaluation.spans = std::move(spans);
-    evaluation.bus_bytes = bus_bytes;
-    return evaluation;
+    DeviceUse use{clock.finish(), bus_bytes};
+    feed.decoder().check(sums.bad_points());
+    return use;
   }
 
- private:
   int ordinal_ = current_device();
   MemoryPlan plan_;
   Workspace& workspace_;
   Workspace::Claim claim_;
-  DeviceMemory memory_;
-  Arena arena_{memory_.span()};
-  Pipeline pipeline_;
-  BaseStore bases_;
-  Transfer transfer_;  // Once loaded, only under a lease of the workspace.
+  DeviceMemory allocation_;
+  Arena arena_{allocation_.span()};
+  KeyMemory memory_;
+  BaseStore store_;
+  Transfer transfer_;  // Once the key is loaded, it is used only under a lease of the workspace.
   Pool<RawSums> sums_;
 };
 
 }  // namespace
 
-std::unique_ptr<LoadedKey> load_key(std::shared_ptr<const KeyFile> file, const Circuit& circuit,
-                                    const MemoryPlan& plan, Urgency urgency, Workspace& workspace,
-                                    HostCopies& copies, const Progress& progress) {
-  auto key = std::make_unique<CudaKey>(std::move(file), circuit, plan, urgency, workspace);
-  key->load(copies, progress);
+std::unique_ptr<LoadedKey> load_key(const ProvingKey& key, HostCopy& copy, const MemoryPlan& plan,
+                                    Urgency urgency, Workspace& workspace,
+                                    const Progress& progress) {
+  auto loaded = std::make_unique<CudaKey>(key, copy, plan, urgency, workspace);
+  loaded->load(progress);
   // The driver loads each kernel on its first use, which a WinningPoSt has no time for.
-  if (urgency == Urgency::critical) key->evaluate_alone(Witness(circuit));
-  return key;
+  if (urgency == Urgency::critical) loaded->sum_all(Witness(key.circuit()));
+  return loaded;
 }
 
 }  // namespace grotto::cuda

@@ -88,7 +88,7 @@ struct PassView {
   // The butterflies between elements 2^level apart. A thread loads its root once for both halves
   // of the tile. Those with one root are numbered together, so that whole warps skip the
   // multiplication by one.
-  template <bool kEvaluate>
+  template <bool kToValues>
   GROTTO_INLINE void butterflies(Tile& tile, unsigned level) const {
     const unsigned log_half = log_tile > log_rows ? log_tile - 1 : log_tile;
     const unsigned log_groups = log_half - 1 - level;
@@ -101,55 +101,111 @@ struct PassView {
       for (uint32_t first = (n % (1U << log_groups)) << (level + 1) | offset;
            first < 1U << log_tile; first += 1U << log_half) {
         const uint32_t second = first | 1U << level;
-        const Scalar y = kEvaluate ? turned(tile.get(second)) : tile.get(second);
+        const Scalar y = kToValues ? turned(tile.get(second)) : tile.get(second);
         const Scalar x = tile.get(first);
         tile.set(first, x + y);
-        tile.set(second, kEvaluate ? x - y : turned(x - y));
+        tile.set(second, kToValues ? x - y : turned(x - y));
       }
     }
   }
+
+  template <bool kToValues>
+  GROTTO_INLINE void transform(Tile& tile) const {
+    for (unsigned step = 0; step < log_rows; ++step) {
+      butterflies<kToValues>(tile, kToValues ? step : log_rows - 1 - step);
+      __syncthreads();
+    }
+  }
+
+  // Calls body(element) for this thread's share of the tile.
+  template <class Body>
+  GROTTO_INLINE void for_each_element(const Body& body) const {
+    for (uint32_t n = threadIdx.x; n < 1U << log_tile; n += blockDim.x) body(element(n));
+  }
 };
 
+constexpr unsigned kResidentTiles = TileShape::kResidentThreads / TileShape::kMostThreads;
+
 // Interpolation is evaluation run backwards with the inverse tables.
-template <bool kEvaluate>
-__global__ void __launch_bounds__(TileShape::kMostThreads,
-                                  TileShape::kResidentThreads / TileShape::kMostThreads)
+template <bool kToValues>
+__global__ void __launch_bounds__(TileShape::kMostThreads, kResidentTiles)
     transform_columns(PassView pass) {
   Tile tile(pass.log_tile);
-  for (uint32_t n = threadIdx.x; n < 1U << pass.log_tile; n += blockDim.x) {
-    const auto at = pass.element(n);
+  pass.for_each_element([&](const PassView::Element& at) {
     tile.set(at.in_tile,
-             kEvaluate ? pass.with_factor(pass.data[at.in_data], at) : pass.data[at.in_data]);
-  }
+             kToValues ? pass.with_factor(pass.data[at.in_data], at) : pass.data[at.in_data]);
+  });
   __syncthreads();
-
-  for (unsigned step = 0; step < pass.log_rows; ++step) {
-    pass.butterflies<kEvaluate>(tile, kEvaluate ? step : pass.log_rows - 1 - step);
-    __syncthreads();
-  }
-
-  for (uint32_t n = threadIdx.x; n < 1U << pass.log_tile; n += blockDim.x) {
-    const auto at = pass.element(n);
+  pass.transform<kToValues>(tile);
+  pass.for_each_element([&](const PassView::Element& at) {
     pass.data[at.in_data] =
-        kEvaluate ? tile.get(at.in_tile) : pass.with_factor(tile.get(at.in_tile), at);
-  }
+        kToValues ? tile.get(at.in_tile) : pass.with_factor(tile.get(at.in_tile), at);
+  });
 }
 
-const Scalar* table_or_null(DeviceSpan<Fr> table) {
-  return table.size == 0 ? nullptr : table.as<Scalar>();
+// x · k / 2^32, for an eighth of the price of a product.
+GROTTO_INLINE Scalar times_limb(const Scalar& x, uint32_t k) {
+  MontgomerySum<ScalarModulus> sum;
+  sum.add_row(x.limbs, k);
+  sum.shed_limb();
+  return Scalar::reduced({sum.total()});
+}
+
+// The last pass of an interpolation and the first of an evaluation have the same tiles, and without
+// a coset they have no factors. So coefficient k is multiplied by k in between, in shared memory.
+__global__ void __launch_bounds__(TileShape::kMostThreads, kResidentTiles)
+    differentiate_columns(PassView last, PassView first, unsigned log_size) {
+  Tile tile(last.log_tile);
+  last.for_each_element(
+      [&](const PassView::Element& at) { tile.set(at.in_tile, last.data[at.in_data]); });
+  __syncthreads();
+  last.transform<false>(tile);
+  last.for_each_element([&](const PassView::Element& at) {
+    tile.set(at.in_tile, times_limb(tile.get(at.in_tile), __brev(at.in_data) >> (32 - log_size)));
+  });
+  __syncthreads();
+  first.transform<true>(tile);
+  first.for_each_element(
+      [&](const PassView::Element& at) { first.data[at.in_data] = tile.get(at.in_tile); });
+}
+
+unsigned log_tile_of(const Ntt& ntt) { return std::min(ntt.domain.log_size(), ntt.tile.log_size); }
+
+Grid grid_of(const Ntt& ntt) {
+  return {ntt.domain.size() >> log_tile_of(ntt), ntt.tile.threads, sizeof(Fr) << log_tile_of(ntt)};
+}
+
+PassView view_of(const Ntt& ntt, const Ntt::Pass& pass, DeviceSpan<Fr> data) {
+  const auto table_or_null = [](DeviceSpan<Fr> table) {
+    return table.size == 0 ? nullptr : table.as<Scalar>();
+  };
+  return {data.as<Scalar>(),        pass.roots.as<uint4>(), table_or_null(pass.low),
+          table_or_null(pass.high), pass.log_rows,          pass.log_stride,
+          log_tile_of(ntt)};
+}
+
+void run_passes(const Stream& stream, const Ntt& ntt, std::span<const Ntt::Pass> passes,
+                DeviceSpan<Fr> data) {
+  const auto kernel = ntt.direction == Ntt::Direction::to_values ? transform_columns<true>
+                                                                 : transform_columns<false>;
+  for (const Ntt::Pass& pass : passes)
+    launch_blocks(stream, kernel, grid_of(ntt), view_of(ntt, pass, data));
 }
 
 }  // namespace
 
-void Ntt::run(const Stream& stream, DeviceSpan<Fr> data) const {
-  const unsigned log_tile = std::min(domain_.log_size(), tile_.log_size);
-  const auto kernel =
-      direction_ == Direction::evaluate ? transform_columns<true> : transform_columns<false>;
-  for (const Pass& pass : passes_) {
-    launch_blocks(stream, kernel, {data.size >> log_tile, tile_.threads, sizeof(Fr) << log_tile},
-                  PassView{data.as<Scalar>(), pass.roots.as<uint4>(), table_or_null(pass.low),
-                           table_or_null(pass.high), pass.log_rows, pass.log_stride, log_tile});
-  }
+void transform(const Stream& stream, const Ntt& ntt, DeviceSpan<Fr> data) {
+  run_passes(stream, ntt, ntt.passes, data);
+}
+
+void differentiate(const Stream& stream, const Ntt& from_domain, const Ntt& to_domain,
+                   DeviceSpan<Fr> values) {
+  const size_t unfused = from_domain.passes.size() - 1;
+  run_passes(stream, from_domain, std::span(from_domain.passes).first(unfused), values);
+  launch_blocks(stream, differentiate_columns, grid_of(to_domain),
+                view_of(from_domain, from_domain.passes.back(), values),
+                view_of(to_domain, to_domain.passes.front(), values), to_domain.domain.log_size());
+  run_passes(stream, to_domain, std::span(to_domain.passes).last(unfused), values);
 }
 
 }  // namespace grotto::cuda

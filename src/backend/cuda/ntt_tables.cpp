@@ -38,41 +38,22 @@ std::vector<Ntt::RootPiece> root_table(size_t size, const Fr& root) {
 
 }  // namespace
 
-Ntt::Ntt(Arena& arena, const TileShape& tile, const Domain& domain, const Fr& shift,
-         Direction direction)
-    : tile_(tile), domain_(domain), shift_(shift), direction_(direction) {
-  unsigned log_stride = 0;
-  for (unsigned left = (domain.log_size() - 1) / Pass::kMaxLogRows + 1; left > 0; --left) {
-    const unsigned log_rows = (domain.log_size() - log_stride) / left;
-    const unsigned log_low = std::min(log_stride, Pass::kLogLowColumns);
-    const size_t rows = size_t{1} << log_rows;
-    passes_.push_back(
-        {.log_rows = log_rows,
-         .log_stride = log_stride,
-         .roots = arena.take<RootPiece>(kPiecesInRoot * rows / 2),
-         .low = arena.take<Fr>(log_stride > 0 || shift != Fr::one() ? rows << log_low : 0),
-         .high = arena.take<Fr>(log_stride > log_low ? rows << (log_stride - log_low) : 0)});
-    log_stride += log_rows;
-  }
-  if (direction == Direction::interpolate) std::ranges::reverse(passes_);
-}
-
-void Ntt::upload(Transfer& transfer) const {
+void upload(Transfer& transfer, const Ntt& ntt) {
   const auto oriented = [&](const Fr& x) {
-    return direction_ == Direction::evaluate ? x : x.inverse();
+    return ntt.direction == Ntt::Direction::to_values ? x : x.inverse();
   };
-  for (const Pass& pass : passes_) {
+  for (const Ntt::Pass& pass : ntt.passes) {
     // One matrix is a whole transform over these points.
-    const size_t matrices = domain_.size() >> (pass.log_rows + pass.log_stride);
-    const Fr shift = oriented(shift_).pow(matrices);
-    const Fr root = oriented(domain_.root()).pow(matrices);
+    const size_t matrices = ntt.domain.size() >> (pass.log_rows + pass.log_stride);
+    const Fr shift = oriented(ntt.shift).pow(matrices);
+    const Fr root = oriented(ntt.domain.root()).pow(matrices);
 
     transfer.upload(root_table(pass.roots.size, root.pow(size_t{1} << pass.log_stride)),
                     pass.roots);
     transfer.upload(factor_table(pass.low.size, pass.log_rows, shift, root), pass.low);
-    transfer.upload(
-        factor_table(pass.high.size, pass.log_rows, Fr::one(), root.pow(1 << Pass::kLogLowColumns)),
-        pass.high);
+    transfer.upload(factor_table(pass.high.size, pass.log_rows, Fr::one(),
+                                 root.pow(1 << Ntt::Pass::kLogLowColumns)),
+                    pass.high);
   }
 }
 

@@ -1,122 +1,186 @@
 #include "backend/cuda/pipeline.h"
 
 #include "backend/cuda/msm/terms.h"
+#include "backend/cuda/quotient.h"
 
 namespace grotto::cuda {
 
-Pipeline::Pipeline(Arena& arena, const Circuit& circuit, const MemoryPlan& plan)
-    : circuit_(circuit),
-      plan_(plan),
-      rows_(DeviceCircuit::take(arena, circuit)),
-      quotient_(arena, plan.sections[0].msm.tuning.tile, circuit.domain()),
-      h_msm_(plan.sections[0].msm),
-      l_{plan.sections[1], DeviceIndexSet::take(arena, circuit.variable_count())},
-      a_{plan.sections[2], DeviceIndexSet::take(arena, circuit.variable_count())},
-      b_{plan.sections[3], DeviceIndexSet::take(arena, circuit.variable_count())} {}
-
-void Pipeline::upload(Transfer& transfer) const {
-  rows_.upload(transfer, circuit_);
-  quotient_.upload(transfer);
-  l_.with_bases.upload(transfer, variables_with_bases(circuit_, Section::l));
-  a_.with_bases.upload(transfer, variables_with_bases(circuit_, Section::a));
-  b_.with_bases.upload(transfer, variables_with_bases(circuit_, Section::b_g2));
-}
-
-void Pipeline::queue(const Run& run, const Witness& witness, WitnessBatch batch) const {
-  queue_quotient_sum(run, witness);
-  if (batch.empty()) return;
-
-  const Stream& stream = run.lanes.main();
-  Arena arena(run.workspace);
-  std::vector<DeviceWitness> on_device;
-  for (const Witness* member : batch) {
-    // The quotient has left its own witness in the first place, unless it came in windows.
-    const bool is_there = on_device.empty() && member == &witness && plan_.row_windows.size() == 1;
-    on_device.push_back(DeviceWitness::take(arena, circuit_, circuit_.fields.count()));
-    if (!is_there) on_device.back().send(run.transfer, stream, *member);
-    convert_to_integers(stream, on_device.back().fields);
+void upload(Transfer& transfer, const ProvingKey& key, const KeyTables& tables) {
+  const KeyShape& shape = key.shape();
+  upload(transfer, shape.circuit, tables.rows);
+  if (shape.form() == KeyForm::plain) {
+    upload(transfer, std::get<QuotientNtts>(tables.for_scalars));
+  } else {
+    upload(transfer, key.read_reference(), std::get<DerivativeTables>(tables.for_scalars));
   }
-  queue_query(run, arena, l_, on_device, run.sums.l);
-  run.clock.end_stage("msm-l");
-  queue_query(run, arena, a_, on_device, run.sums.a);
-  run.clock.end_stage("msm-a");
-  queue_query(run, arena, b_, on_device, run.sums.b);
-  run.clock.end_stage("msm-b");
+  for (size_t i = 0; i < kSumCount; ++i) {
+    if (const auto& variables = shape.sections[i].variables)
+      upload(transfer, *variables, tables.variables_with_bases[i]);
+  }
 }
 
-void Pipeline::queue_quotient_sum(const Run& run, const Witness& witness) const {
-  const Stream& stream = run.lanes.main();
-  Arena arena(run.workspace);
-  const auto on_device =
-      DeviceWitness::take(arena, circuit_, circuit_.input_count + plan_.widest_row_window());
-  const auto h = arena.take<Fr>(circuit_.domain().size());
-  Arena in_quotient = arena;
-  const auto spare = in_quotient.take<Fr>(h.size);
-  run.feed.offer_memory_after(in_quotient.used());
+// A partition's two calls usually follow one another, and a WindowPoSt's witness takes 4 GiB, so
+// the first leaves it at the start of the workspace for the second.
+void Pipeline::place_first_witness(const SharedWitness& witness, const DeviceWitness& place) const {
+  if (std::exchange(workspace.witness_at_start, {}).lock() != witness)
+    send(transfer, workspace.streams.main(), *witness, place);
+}
 
-  on_device.send(run.transfer, stream, witness);
-  run.clock.start();
-  const auto evaluate_all_rows = [&](const RowVectors& vectors) {
-    for (const RowWindow& window : plan_.row_windows) {
-      if (plan_.row_windows.size() > 1) {
-        run.transfer.send(stream, std::span(witness.fields).subspan(window.fields.first),
-                          on_device.fields.subspan(circuit_.input_count, window.fields.count));
+void Pipeline::queue_quotient_sum(const SharedWitness& witness) const {
+  const Stream& stream = workspace.streams.main();
+  const MemoryPlan& plan = store.plan;
+  const Circuit& circuit = store.key.circuit();
+  const SectionPlan& section = plan.sections.front();
+  Arena arena(workspace.memory);
+  const QuotientMemory memory = plan.take_quotient_memory(arena, store.key.shape());
+  const MsmMemory msm_memory = section.msm.take_memory(arena);
+
+  // Unless the second vector reaches the buffers, the first bases cross the bus during the NTTs.
+  const bool fetches_early = memory.spare_end <= plan.buffers_offset();
+  if (fetches_early) feed.take_buffers(workspace.memory);
+
+  const bool is_whole = plan.row_bands.size() == 1;
+  place_first_witness(witness, memory.witness);
+  clock.start();
+  const ForEachBand for_each_band = [&](const auto& queue_rows) {
+    for (const RowBand& band : plan.row_bands) {
+      if (!is_whole) {
+        transfer.send(stream, std::span(witness->fields).subspan(band.fields.first),
+                      memory.witness.fields.subspan(circuit.input_count, band.fields.count));
       }
-      evaluate_rows(stream, rows_, on_device, window, vectors);
+      queue_rows(band);
     }
   };
-  quotient_.run(stream, evaluate_all_rows, h, spare);
-  run.clock.end_stage("quotient");
+  std::visit([&](const auto& tables) { queue_scalars(tables, memory, for_each_band); },
+             store.memory.tables.for_scalars);
+  clock.end_stage("quotient");
+  if (is_whole) workspace.witness_at_start = witness;
+  if (!fetches_early) feed.take_buffers(workspace.memory);
 
-  const Buckets<G1> buckets = h_msm_.take_buckets(arena);
-  const DeviceSpan<uint8_t> scratch = h_msm_.take_scratch(arena);
-  run.feed.offer_memory_after(arena.used());
-  stream.fill(buckets.bytes(), 0);
-  for (const Chunk& chunk : plan_.sections[0].chunks) {
-    run.feed.with_bases(plan_.sections[0], chunk, [&](DeviceSpan<uint8_t> bases) {
-      h_msm_.add(run.lanes, {bases.holding<Affine<G1>>(), {h[chunk.fields]}}, buckets, scratch);
+  const Msm<G1> msm(section.msm, msm_memory);
+  msm.clear(stream);
+  for (size_t i = 0; i < section.chunks.size(); ++i) {
+    const MsmTerms terms = queue_terms(memory, msm_memory, i);
+    feed.with_bases(section, section.chunks[i], checkpoint, [&](DeviceSpan<uint8_t> bases) {
+      msm.add(workspace.streams, {bases.holding<Affine<G1>>(), {terms}});
     });
   }
-  h_msm_.fold(stream, buckets, run.sums.h[0]);
-  run.clock.end_stage("msm-h");
+  msm.fold(stream, [&](size_t member) -> auto& { return sums.of<G1>(section, member); });
+  clock.end_stage(section.stage());
+}
+
+void Pipeline::queue_scalars(const QuotientNtts& ntts, const QuotientMemory& memory,
+                             const ForEachBand& for_each_band) const {
+  const Stream& stream = workspace.streams.main();
+  const auto evaluate_all_rows = [&](const RowVectors& vectors) {
+    for_each_band([&](const RowBand& band) {
+      evaluate_rows(stream, store.memory.tables.rows, memory.witness, band, vectors);
+    });
+  };
+  find_quotient(stream, ntts, evaluate_all_rows, memory.h, memory.spare);
+}
+
+// The host must know how many rows have scalars before it can queue their sorting. It learns that
+// while the card is busy with the transforms.
+void Pipeline::queue_scalars(const DerivativeTables& tables, const QuotientMemory& memory,
+                             const ForEachBand& for_each_band) const {
+  const Stream& stream = workspace.streams.main();
+  const auto& [changed, counts] = memory.changed_rows;
+  const Derivative derivative{stream,        store.memory.tables.rows, tables,       memory.witness,
+                              for_each_band, {memory.h, memory.spare}, changed.words};
+  derivative.subtract_reference();
+
+  const std::vector<Chunk>& chunks = store.plan.sections.front().chunks;
+  stream.fill(counts.bytes(), 0);
+  for (size_t i = 0; i < chunks.size(); ++i)
+    rank_members(stream, changed[chunks[i].words], counts.subspan(i, 1));
+  stream.copy(counts.bytes(), bytes_of(std::span(sums.changed_rows())));
+  const Event counted;
+  counted.record(stream);
+
+  derivative.find_scalars();
+  counted.wait();
+}
+
+MsmTerms Pipeline::queue_terms(const QuotientMemory& memory, const MsmMemory& msm,
+                               size_t chunk) const {
+  const Chunk& range = store.plan.sections.front().chunks[chunk];
+  if (store.key.shape().form() == KeyForm::plain) return {memory.h[range.fields]};
+
+  const uint32_t count = sums.changed_rows().at(chunk);
+  if (count > range.bases.count) throw Error(Cause::device, "the GPU miscounted the rows");
+  const auto rows = msm.positions.subspan(0, count);
+  list_members(workspace.streams.main(), memory.changed_rows.set[range.words], rows);
+  return {memory.h[range.fields], rows, /*is_selection=*/true};
+}
+
+void Pipeline::queue_witness_sums(WitnessBatch batch) const {
+  const Stream& stream = workspace.streams.main();
+  Arena arena(workspace.memory);
+  const auto on_device = take_batch(arena, store.key.circuit(), batch.size());
+  feed.take_buffers(workspace.memory);
+
+  place_first_witness(batch[0], on_device[0]);
+  clock.start();
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (i > 0) send(transfer, stream, *batch[i], on_device[i]);
+    convert_to_integers(stream, on_device[i].fields);
+  }
+  for (const SectionPlan& section : store.plan.sections) {
+    if (!section.variables) continue;
+    section.in_its_group(
+        [&]<class Group>(Group) { queue_section<Group>(arena, section, on_device); });
+    clock.end_stage(section.stage());
+  }
+  convert_from_integers(stream, on_device[0].fields);
+  workspace.witness_at_start = batch[0];
 }
 
 // Every witness of the batch uses each chunk while it is on the card.
 template <class Group>
-void Pipeline::queue_query(const Run& run, Arena arena, const Query<Group>& query,
-                           std::span<const DeviceWitness> batch,
-                           const PinnedArray<FoldedBuckets<Group>>& sums) const {
-  const Stream& stream = run.lanes.main();
-  const auto all_positions = arena.take<uint32_t>(query.plan.msm.shape.chunk_terms);
-  const DeviceSpan<uint8_t> scratch = query.msm.take_scratch(arena);
-  std::vector<Buckets<Group>> buckets;
-  while (buckets.size() < batch.size())
-    stream.fill(buckets.emplace_back(query.msm.take_buckets(arena)).bytes(), 0);
+void Pipeline::queue_section(Arena arena, const SectionPlan& section,
+                             std::span<const DeviceWitness> batch) const {
+  const Stream& stream = workspace.streams.main();
+  const KeyTables& tables = store.memory.tables;
+  const MsmMemory memory = section.msm.take_memory(arena);
+  const Msm<Group> msm(section.msm, memory, batch.size());
+  msm.clear(stream);
 
-  for (const Chunk& chunk : query.plan.chunks) {
-    const DeviceIndexSet with_bases = query.with_bases[chunk.words];
-    const auto positions = all_positions.subspan(0, chunk.fields.count);
-    list_field_positions(stream, rows_.fields[chunk.words], with_bases, positions);
-    run.feed.with_bases(query.plan, chunk, [&](DeviceSpan<uint8_t> bases) {
-      for (size_t i = 0; i < batch.size(); ++i) {
-        const MsmChunk<Group> work{bases.holding<Affine<Group>>(),
-                                   {batch[i].fields[chunk.fields], positions},
-                                   {batch[i].bits[chunk.words], with_bases}};
-        query.msm.add(run.lanes, work, buckets[i], scratch);
+  for (const Chunk& chunk : section.chunks) {
+    const DeviceIndexSet with_bases =
+        tables.variables_with_bases.at(static_cast<size_t>(section.sum))[chunk.words];
+    const auto positions = memory.positions.subspan(0, chunk.fields.count);
+    list_field_positions(stream, tables.rows.fields[chunk.words], with_bases, positions);
+    feed.with_bases(section, chunk, checkpoint, [&](DeviceSpan<uint8_t> bases) {
+      MsmChunk<Group> all{bases.holding<Affine<Group>>(), {}, {{}, with_bases}};
+      for (const DeviceWitness& member : batch) {
+        all.terms.push_back({member.fields[chunk.fields], positions});
+        all.bit_terms.bits.push_back(member.bits[chunk.words]);
       }
+      msm.add(workspace.streams, all);
     });
   }
-  for (size_t i = 0; i < batch.size(); ++i) query.msm.fold(stream, buckets[i], sums[i]);
+  msm.fold(stream, [&](size_t member) -> auto& { return sums.of<Group>(section, member); });
 }
 
-Evaluation Pipeline::combine(const RawSums& sums, size_t batch_size) const {
-  Evaluation evaluation{.h = h_msm_.combine(sums.h[0])};
-  for (size_t i = 0; i < batch_size; ++i) {
-    evaluation.batch.push_back({.a = a_.msm.combine(sums.a[i]),
-                                .b = b_.msm.combine(sums.b[i]),
-                                .l = l_.msm.combine(sums.l[i])});
+Point<G1> combine_quotient_sum(const BaseStore& store, const RawSums& sums) {
+  const SectionPlan& section = store.plan.sections.front();
+  const Point<G1> sum = Msm<G1>::combine(section.msm, sums.of<G1>(section, 0));
+  if (section.file == KeyForm::plain) return sum;
+  return Derivative::scale(store.key.circuit().domain()).inverse() * sum + store.key.constant();
+}
+
+std::vector<WitnessSums> combine_witness_sums(const MemoryPlan& plan, const RawSums& sums,
+                                              size_t batch_size) {
+  std::vector<WitnessSums> batch(batch_size);
+  for (const SectionPlan& section : plan.sections) {
+    if (!section.variables) continue;
+    section.in_its_group([&]<class Group>(Group) {
+      for (size_t i = 0; i < batch_size; ++i)
+        batch[i].set(section.sum, Msm<Group>::combine(section.msm, sums.of<Group>(section, i)));
+    });
   }
-  return evaluation;
+  return batch;
 }
 
 }  // namespace grotto::cuda

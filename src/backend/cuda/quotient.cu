@@ -41,36 +41,32 @@ Scalar as_integer(const Fr& factor) { return std::bit_cast<Scalar>(factor.limbs(
 
 }  // namespace
 
-Quotient::Quotient(Arena& arena, const TileShape& tile, const Domain& domain)
-    : domain_(domain),
-      from_domain_(arena, tile, domain, Fr::one(), Ntt::Direction::interpolate),
-      to_coset_(arena, tile, domain, Domain::coset_shift(), Ntt::Direction::evaluate),
-      from_coset_(arena, tile, domain, Domain::coset_shift(), Ntt::Direction::interpolate) {}
-
-void Quotient::upload(Transfer& transfer) const {
-  for (const Ntt* ntt : {&from_domain_, &to_coset_, &from_coset_}) ntt->upload(transfer);
+void upload(Transfer& transfer, const QuotientNtts& ntts) {
+  for (const Ntt* ntt : {&ntts.from_domain, &ntts.to_coset, &ntts.from_coset})
+    upload(transfer, *ntt);
 }
 
-void Quotient::run(const Stream& stream, const EvaluateRows& evaluate_rows, DeviceSpan<Fr> h,
-                   DeviceSpan<Fr> spare) const {
+void find_quotient(const Stream& stream, const QuotientNtts& ntts,
+                   const EvaluateRows& evaluate_rows, DeviceSpan<Fr> h, DeviceSpan<Fr> spare) {
+  const Domain& domain = ntts.from_domain.domain;
   evaluate_rows({h, spare});
   for (const DeviceSpan<Fr>& values : {h, spare}) {
-    from_domain_.run(stream, values);
-    to_coset_.run(stream, values);
+    transform(stream, ntts.from_domain, values);
+    transform(stream, ntts.to_coset, values);
   }
   launch(stream, h.size, MultiplyInto{h.as<Scalar>(), spare.as<Scalar>()});
-  from_coset_.run(stream, h);
+  transform(stream, ntts.from_coset, h);
 
   evaluate_rows({spare, {}});
-  from_domain_.run(stream, spare);
+  transform(stream, ntts.from_domain, spare);
 
   // Each interpolation has left a factor of n: three in a·b and one in c.
-  const Fr n(domain_.size());
-  const Fr z = domain_.vanishing_at(Domain::coset_shift());
+  const Fr n(domain.size());
+  const Fr z = domain.vanishing_at(Domain::coset_shift());
   launch(
       stream, h.size,
       SubtractAndReorder{h.as<Scalar>(), spare.as<Scalar>(), as_integer((z * n.pow(3)).inverse()),
-                         as_integer((z * n).inverse()), domain_.log_size()});
+                         as_integer((z * n).inverse()), domain.log_size()});
 }
 
 }  // namespace grotto::cuda

@@ -5,25 +5,13 @@
 
 namespace grotto::cuda {
 
-// Finds h = (a·b - c) / Z as cpu::Quotient does, but in two vectors: c is evaluated afresh once
-// the second is free.
-class Quotient {
- public:
-  using EvaluateRows = std::function<void(const RowVectors&)>;
+using EvaluateRows = std::function<void(const RowVectors&)>;
 
-  Quotient(Arena& arena, const TileShape& tile, const Domain& domain);
+void upload(Transfer& transfer, const QuotientNtts& ntts);
 
-  void upload(Transfer& transfer) const;
-
-  // Leaves the coefficients in `h`, as canonical integers.
-  void run(const Stream& stream, const EvaluateRows& evaluate_rows, DeviceSpan<Fr> h,
-           DeviceSpan<Fr> spare) const;
-
- private:
-  Domain domain_;
-  Ntt from_domain_;
-  Ntt to_coset_;
-  Ntt from_coset_;
-};
+// Leaves in `h` the coefficients of (a·b - c) / Z, as canonical integers. It works as cpu::Quotient
+// does, but in two vectors: the rows are evaluated afresh for c once the second is free.
+void find_quotient(const Stream& stream, const QuotientNtts& ntts,
+                   const EvaluateRows& evaluate_rows, DeviceSpan<Fr> h, DeviceSpan<Fr> spare);
 
 }  // namespace grotto::cuda

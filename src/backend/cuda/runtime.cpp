@@ -1,16 +1,24 @@
 #include "backend/cuda/runtime.h"
 
-#include <stdexcept>
-
 #include "base/error.h"
 
 namespace grotto::cuda {
 
 void check(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next launch would report it again.
-  throw Error(status == cudaErrorMemoryAllocation ? Cause::overloaded : Cause::system,
+  cudaGetLastError();  // Clears the error, which the next launch would report again.
+  throw Error(status == cudaErrorMemoryAllocation ? Cause::device_full : Cause::device,
               "CUDA cannot {}: {}", action, cudaGetErrorString(status));
+}
+
+void select_device(unsigned ordinal) {
+  check(cudaSetDevice(static_cast<int>(ordinal)), fmt::format("use GPU {}", ordinal));
+}
+
+int current_device() {
+  int ordinal = 0;
+  check(cudaGetDevice(&ordinal), "tell which GPU is in use");
+  return ordinal;
 }
 
 cudaDeviceProp properties_of_device(int ordinal) {
@@ -35,25 +43,25 @@ DeviceMemory::DeviceMemory(size_t size) : size_(size) {
   start_.reset(static_cast<uint8_t*>(start));
 }
 
-PinnedMemory::PinnedMemory(size_t size) : size_(size) {
-  void* start = nullptr;
-  check(cudaMallocHost(&start, size), "pin " + format_size(size) + " of host memory");
-  start_.reset(static_cast<uint8_t*>(start));
+PinnedMemory::PinnedMemory(Pages pages) : pages_(std::move(pages)) {
+  const std::span<uint8_t> memory = span();
+  const cudaError_t status =
+      cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable);
+  if (status == cudaSuccess) {
+    pin_ = {memory.data(), Unpin{current_device()}};
+    return;
+  }
+  cudaGetLastError();
+  refusal_ = fmt::format(
+      "CUDA cannot pin host memory ({}), so its bases reach the GPU more slowly; check the limit "
+      "on locked memory",
+      cudaGetErrorString(status));
 }
 
-Pin::Pin(std::span<uint8_t> memory) {
-  if (memory.empty()) return;
-  check(cudaHostRegister(memory.data(), memory.size(), cudaHostRegisterPortable),
-        "pin " + format_size(memory.size()) + " of host memory");
-  start_.reset(memory.data());
-}
-
-uint8_t* Arena::take_bytes(size_t size) {
-  const size_t offset = align_down(used_ + kAlignment - 1);
-  used_ = offset + size;
-  if (memory_.data == nullptr) return nullptr;
-  if (used_ > memory_.size) throw std::logic_error("more GPU memory was used than was planned");
-  return memory_.data + offset;
+// Any thread may free the memory, and one that had chosen no device would open a context on GPU 0.
+void PinnedMemory::Unpin::operator()(uint8_t* start) const {
+  cudaSetDevice(ordinal);
+  cudaHostUnregister(start);
 }
 
 Stream::Stream(Urgency urgency) {
@@ -65,6 +73,7 @@ Stream::Stream(Urgency urgency) {
 }
 
 void Stream::fill(DeviceSpan<uint8_t> memory, uint8_t value) const {
+  if (memory.size == 0) return;
   check(cudaMemsetAsync(memory.data, value, memory.size, handle()), "fill memory");
 }
 
@@ -106,12 +115,12 @@ Clock::duration Event::since(const Event& earlier) const {
   return from_seconds(milliseconds / 1000.0);
 }
 
-void Lanes::fork() const {
+void StreamPair::fork() const {
   meeting_.record(streams_[0]);
   meeting_.hold_up(streams_[1]);
 }
 
-void Lanes::join() const {
+void StreamPair::join() const {
   meeting_.record(streams_[1]);
   meeting_.hold_up(streams_[0]);
 }

@@ -25,6 +25,12 @@ class Transfer {
                to.bytes());
   }
 
+  // For data that is pinned already, and outlives the copy. It bypasses the ring.
+  void send_pinned(const Stream& stream, ByteView from, DeviceSpan<uint8_t> to) {
+    stream.copy(from, to);
+    bytes_sent_ += from.size();
+  }
+
   // These use a stream of its own, and return when the data has arrived.
   template <class Range, class T>
   void upload(const Range& from, DeviceSpan<T> to) {

@@ -1,9 +1,12 @@
 // Stands in for the whole back end where there is no CUDA compiler.
 #include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/cuda_point_batch.h"
 
 namespace grotto::cuda {
 
 unsigned device_count() { return 0; }
+
+std::string describe_versions() { return "built without CUDA"; }
 
 Absence why_no_gpu() {
   return {"this grotto was built without CUDA",
@@ -11,5 +14,7 @@ Absence why_no_gpu() {
 }
 
 Backends make_backends(std::span<const unsigned> /*ordinals*/) { return {}; }
+
+BatchDevice batch_device(unsigned /*ordinal*/, uint64_t /*device_bytes*/) { return {}; }
 
 }  // namespace grotto::cuda

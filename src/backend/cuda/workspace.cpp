@@ -29,12 +29,13 @@ Workspace::Lease Workspace::lease() {
     memory_.emplace(wanted);
     size_ = wanted;
   }
-  return {std::move(lock), memory_.value().span(), lanes_};
+  return {std::move(lock), memory_.value().span(), streams_, witness_at_start_};
 }
 
 // Freeing device memory waits for the work that was queued.
 void Workspace::give_back() {
   memory_.reset();
+  witness_at_start_.reset();
   size_ = 0;
 }
 

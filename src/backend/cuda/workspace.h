@@ -6,6 +6,7 @@
 #include <set>
 
 #include "backend/cuda/runtime.h"
+#include "r1cs/witness.h"
 
 namespace grotto::cuda {
 
@@ -13,7 +14,7 @@ namespace grotto::cuda {
 // one main stream, so a proof that has been queued is over before the next touches the memory.
 class Workspace {
  public:
-  explicit Workspace(Urgency urgency) : lanes_(urgency) {}
+  explicit Workspace(Urgency urgency) : streams_(urgency) {}
 
   // Keeps the workspace at least this large.
   class Claim {
@@ -32,7 +33,8 @@ class Workspace {
   struct Lease {
     std::unique_lock<std::mutex> lock;
     DeviceSpan<uint8_t> memory;
-    const Lanes& lanes;
+    const StreamPair& streams;
+    std::weak_ptr<const Witness>& witness_at_start;  // What the memory begins with, if it is known.
   };
 
   Lease lease();
@@ -42,11 +44,12 @@ class Workspace {
   size_t largest_claim();
   void give_back();
 
-  std::mutex claims_mutex_;  // Apart, so that loading a key need not wait for a proof.
+  std::mutex claims_mutex_;  // Not mutex_, so that loading a key need not wait for a proof.
   std::multiset<size_t> claims_{0};
   std::mutex mutex_;
-  Lanes lanes_;
+  StreamPair streams_;
   std::optional<DeviceMemory> memory_;
+  std::weak_ptr<const Witness> witness_at_start_;
   std::atomic<size_t> size_ = 0;
 };
 

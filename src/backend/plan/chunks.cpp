@@ -31,12 +31,14 @@ IndexRange fields_read_by(const Circuit& circuit, const Placement& placement) {
 
 }  // namespace
 
-std::vector<Chunk> cut_quotient_bases(const Circuit& circuit, size_t most_bases) {
-  // The top coefficient is zero, and has no base.
-  const size_t count = circuit.domain().size() - 1;
+std::vector<Chunk> cut_quotient_bases(size_t count, size_t most_bases) {
   std::vector<Chunk> chunks;
-  for (const IndexRange range : ranges_of(count, evened(count, most_bases)))
-    chunks.push_back({.bases = range, .fields = range});
+  const size_t word_count = divide_up(count, 64);
+  for (const IndexRange words : ranges_of(word_count, evened(word_count, most_bases / 64))) {
+    const auto range =
+        IndexRange::between(size_t{64} * words.first, std::min(count, size_t{64} * words.end()));
+    chunks.push_back({range, range, words});
+  }
   return chunks;
 }
 
@@ -56,22 +58,22 @@ std::vector<Chunk> cut_witness_bases(const Circuit& circuit, const IndexSet& wit
   return chunks;
 }
 
-std::vector<RowWindow> cut_rows(const Circuit& circuit, size_t most_fields) {
+std::vector<RowBand> cut_rows(const Circuit& circuit, size_t most_fields) {
   const IndexRange all_fields = IndexRange::between(circuit.input_count, circuit.fields.count());
   if (all_fields.count <= most_fields)
     return {{IndexRange::between(0, circuit.domain().size()), all_fields}};
 
-  std::vector<RowWindow> windows(1);
+  std::vector<RowBand> bands(1);
   for (const Placement& placement : circuit.placements) {
     const IndexRange read = fields_read_by(circuit, placement);
-    if (hull(windows.back().fields, read).count >
-        std::max<size_t>(most_fields, windows.back().fields.count))
-      windows.push_back({.rows = {placement.first_row, 0}});
-    windows.back().rows.count += circuit.blocks[placement.block].row_count();
-    windows.back().fields = hull(windows.back().fields, read);
+    if (hull(bands.back().fields, read).count >
+        std::max<size_t>(most_fields, bands.back().fields.count))
+      bands.push_back({.rows = {placement.first_row, 0}});
+    bands.back().rows.count += circuit.blocks[placement.block].row_count();
+    bands.back().fields = hull(bands.back().fields, read);
   }
-  windows.back().rows = IndexRange::between(windows.back().rows.first, circuit.domain().size());
-  return windows;
+  bands.back().rows = IndexRange::between(bands.back().rows.first, circuit.domain().size());
+  return bands;
 }
 
 }  // namespace grotto::cuda

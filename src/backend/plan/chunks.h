@@ -12,23 +12,23 @@ namespace grotto::cuda {
 struct Chunk {
   IndexRange bases;
   IndexRange fields;  // In the witness's field values, or in the quotient.
-  IndexRange words;   // In the witness's bits.
+  IndexRange words;   // In the witness's bits, or in the set of changed rows.
 };
 
-// The chunks of the H section, and of a section with a base for each member of `with_bases`. Each
-// has at most `most_bases`, which must be 64 or more.
-std::vector<Chunk> cut_quotient_bases(const Circuit& circuit, size_t most_bases);
+// The chunks of the quotient's section, and of a section with a base for each member of
+// `with_bases`. Each has at most `most_bases`, which must be 64 or more.
+std::vector<Chunk> cut_quotient_bases(size_t count, size_t most_bases);
 std::vector<Chunk> cut_witness_bases(const Circuit& circuit, const IndexSet& with_bases,
                                      size_t most_bases);
 
 // Some consecutive rows, and the field values that they read besides the public inputs.
-struct RowWindow {
+struct RowBand {
   IndexRange rows;
   IndexRange fields;
 };
 
-// Windows over the whole domain, of at most `most_fields` values unless one block alone reads more.
-// Each sector of a PoSt reads only its own values, so its windows are ranges of sectors.
-std::vector<RowWindow> cut_rows(const Circuit& circuit, size_t most_fields);
+// Bands over the whole domain, of at most `most_fields` values unless one block alone reads more.
+// Each sector of a PoSt reads only its own values, so its bands are ranges of sectors.
+std::vector<RowBand> cut_rows(const Circuit& circuit, size_t most_fields);
 
 }  // namespace grotto::cuda

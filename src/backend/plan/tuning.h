@@ -34,6 +34,10 @@ struct Tuning {
   // coordinates, which take half as many multiplications again but a fifth of the memory traffic.
   uint32_t affine_batch = 0;
 
+  // Affine additions pay only for long lists. The known-answer test's lists are short, and it sets
+  // this so as to run the kernels that a real proof does.
+  bool treats_every_list_as_long = false;
+
   // What the CUDA context holds on the card: mostly a stack for every thread that could run.
   uint64_t context_bytes = 0;
 

@@ -1,6 +1,5 @@
-#include <charconv>
-
 #include "base/error.h"
+#include "base/json_fault.h"
 #include "base/json_outline.h"
 #include "base/parallel.h"
 #include "filecoin/porep/c1.h"
@@ -77,7 +76,8 @@ std::vector<ChallengeProof> read_partition(const JsonOutline& outline, const Jso
   });
 }
 
-C1 read_document(const JsonOutline& outline, const Json& json) {
+C1 read_document(const JsonOutline& outline) {
+  const Json json = outline.root();
   const SealType type = SealType::of_name(json["registered_proof"].text());
   if (type.family == SealType::Family::non_interactive) {
     throw Error(Cause::unsupported, "non-interactive PoRep ({}) is not supported", type.name());
@@ -89,7 +89,7 @@ C1 read_document(const JsonOutline& outline, const Json& json) {
         .seed = json["seed"].bytes32(),
         .ticket = json["ticket"].bytes32()};
 
-  // The proofs are filed under the size's first type, whatever the real one is.
+  // Upstream files the proofs under the V1 name for their sector size, whatever their real type.
   const Json partitions =
       json["vanilla_proofs"][SealType{SealType::Family::v1_0, type.size}.name()];
   const Shape shape = Shape::of(type.size);
@@ -103,36 +103,27 @@ C1 read_document(const JsonOutline& outline, const Json& json) {
   return c1;
 }
 
-// The miner behind an ID address, such as "f01000". Other addresses do not show it.
-std::optional<uint64_t> miner_of_address(std::string_view address) {
-  if (!address.starts_with("f0") && !address.starts_with("t0")) return std::nullopt;
-  uint64_t miner = 0;
-  const auto [end, failure] = std::from_chars(address.begin() + 2, address.end(), miner);
-  return failure == std::errc() && end == address.end() ? std::optional(miner) : std::nullopt;
-}
+C1 read_any_wrapping(std::string_view json) {
+  const JsonSlice whole(json);
+  const JsonObject root(whole);
 
-}  // namespace
-
-C1 read_c1(std::string_view json) {
-  constexpr std::string_view kEncodedKey = "Phase1Out";
-  const JsonOutline outline(json, kEncodedKey);
-  const Json root = outline.root();
-
-  if (root.find(kEncodedKey)) {
-    const auto text = in_context(kEncodedKey, [&] { return from_base64(outline.bulk_text()); });
-    const auto inner = in_context(kEncodedKey, [&] { return JsonOutline(as_text(text)); });
-    C1 c1 = read_document(inner, inner.root());
-    if (const auto sector = root.find("SectorNum")) c1.sector_number = sector->integer();
-    if (const auto address = root.find("Miner")) {
+  if (const auto encoded = root.find("Phase1Out")) {
+    const JsonDocument wrapper(root.without({encoded->key()}));
+    const auto text = in_context(encoded->key(), [&] { return encoded->base64(); });
+    C1 c1 = read_document(
+        in_context(encoded->key(), [&] { return JsonOutline(JsonSlice(as_text(text))); }));
+    if (const auto sector = wrapper.root().find("SectorNum")) c1.sector_number = sector->integer();
+    if (const auto address = wrapper.root().find("Miner")) {
       if (const auto miner = miner_of_address(address->text())) c1.prover_id = prover_id_of(*miner);
     }
     return c1;
   }
 
   if (const auto inner = root.find("c1out")) {
-    C1 c1 = read_document(outline, *inner);
-    if (const auto sector = root.find("sector_id")) c1.sector_number = sector->integer();
-    if (const auto prover = root.find("prover_id")) c1.prover_id = prover->bytes32();
+    const JsonDocument wrapper(root.without({inner->key()}));
+    C1 c1 = read_document(JsonOutline(*inner));
+    if (const auto sector = wrapper.root().find("sector_id")) c1.sector_number = sector->integer();
+    if (const auto prover = wrapper.root().find("prover_id")) c1.prover_id = prover->bytes32();
     return c1;
   }
 
@@ -140,7 +131,13 @@ C1 read_c1(std::string_view json) {
     throw bad_input(
         "neither a request (proofKind) nor a C1 output (Phase1Out, c1out or registered_proof)");
   }
-  return read_document(outline, root);
+  return read_document(JsonOutline(whole));
+}
+
+}  // namespace
+
+C1 read_c1(std::string_view json) {
+  return locating_json_faults(json, [&] { return read_any_wrapping(json); });
 }
 
 }  // namespace grotto::porep

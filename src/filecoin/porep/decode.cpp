@@ -70,14 +70,36 @@ std::vector<Fr> public_inputs(const C1& c1, size_t partition) {
   return inputs;
 }
 
+// Counted from the decoded values, since a value's text can be much shorter or longer than it is.
+uint64_t memory_held_by(const C1& c1) {
+  constexpr uint64_t kAllocationOverhead = 16;
+  uint64_t bytes = sizeof(C1);
+  const auto add = [&](const std::vector<Fr>& values) {
+    bytes += values.capacity() * sizeof(Fr) + kAllocationOverhead;
+  };
+  const auto add_column = [&](const Column& column) {
+    add(column.labels);
+    add(column.opening.path.siblings);
+  };
+  for (const std::vector<ChallengeProof>& partition : c1.partitions) {
+    for (const ChallengeProof& proof : partition) {
+      bytes += sizeof(ChallengeProof);
+      add(proof.data.path.siblings);
+      add(proof.replica.path.siblings);
+      add_column(proof.column);
+      std::ranges::for_each(proof.parents, add_column);
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
 
 Statement decode(const Request& request) {
   if (request.vanilla_proof.empty()) throw bad_input("vanilla_proof is empty");
   const auto c1 = std::make_shared<const C1>(read_c1(request.vanilla_proof));
-  // A value takes some 150 bytes of the request, and 32 once decoded.
   Statement statement{.circuit = {ProofKind::porep, c1->type.size},
-                      .size_in_bytes = request.payload_size() / 4};
+                      .size_in_bytes = memory_held_by(*c1)};
   check_public_values(*c1);
   check_replica_id(*c1, request, statement.warnings);
   statement.partitions = parallel_map(c1->partitions.size(), [&](size_t k) {

@@ -93,8 +93,9 @@ Request sample(const CircuitId& id, const SampleOptions& options) {
 
   // The challenges depend on comm_d, so tree D has to be complete.
   SampleRandom random(options.seed);
-  const auto tree_d = SampleTree::periodic(id.size.data_tree(), std::min(id.size.height() - 3, 8U),
-                                           [&](uint64_t /*index*/) { return random.element(); });
+  const auto tree_d = SampleTree::periodic(
+      id.size.data_tree(), std::min(id.size.height() - 3, 8U),
+      [&](uint64_t /*index*/) { return options.is_cc ? Fr() : random.element(); });
   constexpr uint64_t kSector = 1;
   C1 c1{.type = type,
         .comm_d = tree_d.root(),

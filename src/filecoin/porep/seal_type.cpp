@@ -1,5 +1,7 @@
 #include "filecoin/porep/seal_type.h"
 
+#include <charconv>
+
 #include "base/crypto.h"
 #include "base/error.h"
 
@@ -37,6 +39,19 @@ Bytes32 prover_id_of(uint64_t miner_id) {
     id[i] = (miner_id & 0x7f) | (miner_id > 0x7f ? 0x80 : 0);
   }
   return id;
+}
+
+std::optional<uint64_t> miner_of_prover_id(const Bytes32& id) {
+  uint64_t miner = 0;
+  for (size_t i = 0; 7 * i < 64; ++i) miner |= uint64_t{id[i] & 0x7fU} << (7 * i);
+  return prover_id_of(miner) == id ? std::optional(miner) : std::nullopt;
+}
+
+std::optional<uint64_t> miner_of_address(std::string_view address) {
+  if (!address.starts_with("f0") && !address.starts_with("t0")) return std::nullopt;
+  uint64_t miner = 0;
+  const auto [end, failure] = std::from_chars(address.begin() + 2, address.end(), miner);
+  return failure == std::errc() && end == address.end() ? std::optional(miner) : std::nullopt;
 }
 
 Fr derive_replica_id(const SealType& type, const Bytes32& prover_id, uint64_t sector_number,

@@ -35,6 +35,10 @@ struct SealType {
 };
 
 Bytes32 prover_id_of(uint64_t miner_id);
+std::optional<uint64_t> miner_of_prover_id(const Bytes32& id);
+
+// The miner behind an ID address, such as "f01000". Other addresses do not show it.
+std::optional<uint64_t> miner_of_address(std::string_view address);
 
 Fr derive_replica_id(const SealType& type, const Bytes32& prover_id, uint64_t sector_number,
                      const Bytes32& ticket, const Fr& comm_d);

@@ -11,6 +11,8 @@
 namespace grotto::post {
 namespace {
 
+constexpr const char* kFixByMasking = "clear the top two bits of its last byte (AND it with 0x3f)";
+
 // One sector of a request. A fault is kept rather than thrown, so that an operator hears of every
 // bad sector at once and can retry without them.
 struct Entry {
@@ -51,33 +53,15 @@ std::vector<Entry> in_chain_order(const std::vector<std::string>& vanilla_proofs
   return entries;
 }
 
-void check_openings(const SectorProof& proof, const Tree& tree,
-                    std::span<const uint64_t> challenges) {
-  if (proof.openings.size() != challenges.size()) {
-    throw bad_input("it has {} Merkle proofs, not {}", proof.openings.size(), challenges.size());
-  }
-  for (size_t i = 0; i < challenges.size(); ++i) {
-    const MerkleProof& opening = proof.openings[i];
-    opening.check_shape(tree);
-    if (opening.path.index != challenges[i]) {
-      throw bad_input("challenge {} opens leaf {}, but the randomness asks for leaf {}", i,
-                      opening.path.index, challenges[i]);
-    }
-    if (opening.root != proof.comm_r_last)
-      throw bad_input("the root of challenge {} is not comm_r_last", i);
-  }
-}
-
 // Witness generation would have found the sectors whose hashes are wrong. It will not run now, so
 // they are looked for here.
 void find_hash_faults(std::vector<Entry>& entries, const Tree& tree) {
   parallel_for(entries.size(), [&](size_t i) {
     auto& [bincode, proof, fault] = entries[i];
     if (!fault.empty()) return;
-    const auto is_sound = [&](const MerkleProof& opening) { return opening.leads_to_root(tree); };
     if (proof.comm_r != replica_commitment(proof.comm_c, proof.comm_r_last)) {
       fault = proof.commitment_fault();
-    } else if (!std::ranges::all_of(proof.openings, is_sound)) {
+    } else if (!proof.paths_lead_to_root(tree)) {
       fault = proof.path_fault();
     }
   });
@@ -89,6 +73,43 @@ Error all_faults(const std::vector<Entry>& entries) {
     if (!entry.fault.empty()) faults.push_back(entry.fault);
   }
   return bad_input("{}", fmt::join(faults, "; "));
+}
+
+// Filecoin's actors clear the top two bits of PoSt randomness, so that it is a field element.
+Bytes32 masked(Bytes32 randomness) {
+  randomness.back() &= 0x3f;
+  return randomness;
+}
+
+Error unmasked_randomness() {
+  return bad_input("the randomness is not masked as the chain masks it").with_fix(kFixByMasking);
+}
+
+// When the request's randomness is at fault, every sector opens the wrong leaves, though all are
+// sound. Naming them would have the operator look for bad disks.
+void check_randomness(const std::vector<Entry>& entries, const PostType& type, const Fr& randomness,
+                      uint32_t partition) {
+  const Fr as_on_chain = decode_element(masked(randomness.to_bytes()), "randomness");
+  size_t decoded = 0;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const SectorProof& proof = entries[i].proof;
+    const auto opens = [&](const auto& leaves) {
+      return std::ranges::equal(proof.openings, leaves, {},
+                                [](const MerkleProof& opening) { return opening.path.index; });
+    };
+    const auto leaves = type.challenges(randomness, proof.number, partition, i);
+    if (proof.openings.size() != leaves.size()) continue;  // No randomness would mend this proof.
+    if (opens(leaves)) return;
+    if (opens(type.challenges(as_on_chain, proof.number, partition, i)))
+      throw unmasked_randomness();
+    ++decoded;
+  }
+  if (decoded > 1) {
+    throw bad_input(
+        "none of the {} sectors opens the leaves that the randomness asks for, so the vanilla "
+        "proofs were made for other randomness, or for another proof type or partition",
+        decoded);
+  }
 }
 
 std::vector<Fr> public_inputs(const CircuitId& id, std::span<const SectorProof> sectors) {
@@ -104,9 +125,17 @@ std::vector<Fr> public_inputs(const CircuitId& id, std::span<const SectorProof> 
 
 }  // namespace
 
+Fr decode_randomness(ByteView bytes, std::string_view what) {
+  try {
+    return decode_element(bytes, what);
+  } catch (const Error& error) {
+    throw bytes.size() == sizeof(Bytes32) ? error.with_fix(kFixByMasking) : error;
+  }
+}
+
 Statement decode(const Request& request) {
   const auto family = PostType::family_of(request.kind, request.registered_proof);
-  const Fr randomness = decode_element(as_bytes(request.randomness), "randomness");
+  const Fr randomness = decode_randomness(as_bytes(request.randomness), "randomness");
   const PostType roomiest{family, SectorSize::of_height(30)};
   std::vector<Entry> entries = in_chain_order(request.vanilla_proofs, roomiest.most_sectors());
   parallel_for(entries.size(), [&](size_t i) {
@@ -130,11 +159,12 @@ Statement decode(const Request& request) {
   parallel_for(entries.size(), [&](size_t i) {
     const SectorProof& proof = entries[i].proof;
     entries[i].attempt([&] {
-      check_openings(proof, tree,
-                     type.challenges(randomness, proof.number, request.partition_index, i));
+      proof.check_openings(tree,
+                           type.challenges(randomness, proof.number, request.partition_index, i));
     });
   });
   if (!std::ranges::all_of(entries, is_sound)) {
+    check_randomness(entries, type, randomness, request.partition_index);
     find_hash_faults(entries, tree);
     throw all_faults(entries);
   }

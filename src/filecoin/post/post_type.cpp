@@ -21,6 +21,29 @@ PostType::Family PostType::family_of(ProofKind kind, uint64_t registered_proof) 
   throw bad_input("registered proof {} is not a WindowPoSt type (5 to 14)", registered_proof);
 }
 
+PostType PostType::of(ProofKind kind, uint64_t number) {
+  const PostType type{family_of(kind, number), SectorSize::of_registered_proof(number)};
+  if (type.number() != number)
+    throw bad_input("registered proof 0 is not a WindowPoSt type (5 to 14)");
+  return type;
+}
+
+PostType PostType::of_name(ProofKind kind, std::string_view name) {
+  for (const Family family : {Family::winning, Family::window_v1_0, Family::window_v1_2}) {
+    for (unsigned index = 0; index < SectorSize::kCount; ++index) {
+      const PostType type{family, SectorSize::of_registered_proof(index)};
+      if (type.name() == name && type.circuit().kind == kind) return type;
+    }
+  }
+  throw bad_input("{} is not a registered {} proof", quote(name),
+                  kind == ProofKind::winning ? "WinningPoSt" : "WindowPoSt");
+}
+
+std::string PostType::name() const {
+  return fmt::format("StackedDrg{}{}V1{}", family == Family::winning ? "Winning" : "Window",
+                     size.long_name(), family == Family::window_v1_2 ? "_2" : "");
+}
+
 std::vector<uint64_t> PostType::challenges(const Fr& randomness, uint64_t sector_number,
                                            uint32_t partition, size_t position) const {
   const Shape shape = Shape::of(circuit());

@@ -23,6 +23,10 @@ struct PostType {
   // Number 0, which is what cuzk-bench sends by default, stands for the kind's current family.
   static Family family_of(ProofKind kind, uint64_t registered_proof);
 
+  static PostType of(ProofKind kind, uint64_t number);
+  static PostType of_name(ProofKind kind, std::string_view name);
+  std::string name() const;  // "StackedDrgWindow32GiBV1_2"
+
   uint64_t number() const {
     return static_cast<uint64_t>(family) * SectorSize::kCount + size.index();
   }

@@ -29,6 +29,27 @@ std::string SectorProof::encode(SectorSize size) const {
   return std::move(writer).finish();
 }
 
+void SectorProof::check_openings(const Tree& tree, std::span<const uint64_t> challenges) const {
+  if (openings.size() != challenges.size()) {
+    throw bad_input("it has {} Merkle proofs, not {}", openings.size(), challenges.size());
+  }
+  for (size_t i = 0; i < challenges.size(); ++i) {
+    const MerkleProof& opening = openings[i];
+    opening.check_shape(tree);
+    if (opening.path.index != challenges[i]) {
+      throw bad_input("challenge {} opens leaf {}, but the randomness asks for leaf {}", i,
+                      opening.path.index, challenges[i]);
+    }
+    if (opening.root != comm_r_last)
+      throw bad_input("the root of challenge {} is not comm_r_last", i);
+  }
+}
+
+bool SectorProof::paths_lead_to_root(const Tree& tree) const {
+  return std::ranges::all_of(openings,
+                             [&](const MerkleProof& path) { return path.leads_to_root(tree); });
+}
+
 std::string SectorProof::commitment_fault() const {
   return fmt::format("sector {}: comm_r is not the hash of comm_c and comm_r_last", number);
 }

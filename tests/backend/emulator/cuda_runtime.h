@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <typeinfo>
 #include <vector>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.
@@ -45,8 +46,6 @@ inline uint4* dynamic_shared_memory() { return shared_memory.data(); }
 inline void __syncthreads() {}
 inline int __popcll(uint64_t x) { return std::popcount(x); }
 
-inline int __clzll(uint64_t x) { return std::countl_zero(x); }
-
 inline uint32_t __brev(uint32_t x) {
   uint32_t reversed = 0;
   for (int i = 0; i < 32; ++i) reversed = reversed << 1 | (x >> i & 1);
@@ -61,6 +60,7 @@ inline uint32_t __byte_perm(uint32_t x, uint32_t y, uint32_t selector) {
 }
 
 inline uint32_t atomicAdd(uint32_t* target, uint32_t value) { return (*target += value) - value; }
+inline void atomicOr(uint32_t* target, uint32_t value) { *target |= value; }
 inline void atomicMin(uint32_t* target, uint32_t value) { *target = std::min(*target, value); }
 
 enum cudaError_t : uint8_t { cudaSuccess, cudaErrorMemoryAllocation };
@@ -89,6 +89,10 @@ struct cudaDeviceProp {
   size_t sharedMemPerBlock = 48 << 10;
   size_t sharedMemPerMultiprocessor = 228 << 10;
   size_t totalGlobalMem = size_t{8} << 30;
+  int pciDomainID = 0;
+  int pciBusID = 0x41;
+  int pciDeviceID = 0;
+  std::array<char, 16> uuid{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, -1};
 };
 
 struct cudaLaunchConfig_t {
@@ -96,6 +100,15 @@ struct cudaLaunchConfig_t {
   dim3 blockDim;
   size_t dynamicSmemBytes;
   cudaStream_t stream;
+};
+
+// Makes the emulator misbehave on this thread for as long as it lives.
+struct EmulatedFaults {
+  bool refuses_to_pin = false;
+  const char* skipped_kernel = nullptr;  // Part of the name of one of its arguments' types.
+
+  static inline thread_local const EmulatedFaults* current = nullptr;
+  std::shared_ptr<void> in_force{(current = this, nullptr), [](void*) { current = nullptr; }};
 };
 
 // Every call does its work in the argument and succeeds.
@@ -118,12 +131,10 @@ inline cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 inline cudaError_t cudaMalloc(void** start, size_t size) {
   return done(std::memset(*start = std::malloc(size), 0xa5, size));
 }
-inline cudaError_t cudaMallocHost(void** start, size_t size) {
-  return done(*start = std::malloc(size));
-}
 
 inline cudaError_t cudaHostRegister(void* /*start*/, size_t /*size*/, int /*flags*/) {
-  return done();
+  const EmulatedFaults* faults = EmulatedFaults::current;
+  return faults != nullptr && faults->refuses_to_pin ? cudaErrorMemoryAllocation : cudaSuccess;
 }
 inline cudaError_t cudaHostUnregister(void* /*start*/) { return done(); }
 inline cudaError_t cudaDeviceSetLimit(int /*limit*/, size_t /*value*/) { return done(); }
@@ -132,8 +143,6 @@ inline cudaError_t cudaFree(void* start) {
   std::free(start);
   return done();
 }
-
-inline cudaError_t cudaFreeHost(void* start) { return cudaFree(start); }
 
 inline cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_t /*stream*/) {
   return done(std::memset(to, value, size));
@@ -172,6 +181,10 @@ inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, 
 template <class... Args>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Args...),
                                Args... args) {
+  const EmulatedFaults* faults = EmulatedFaults::current;
+  if (faults != nullptr && faults->skipped_kernel != nullptr &&
+      std::strstr(typeid(kernel).name(), faults->skipped_kernel) != nullptr)
+    return done();
   gridDim = config->gridDim;
   shared_memory = std::vector<uint4>(config->dynamicSmemBytes / sizeof(uint4));
   for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x) kernel(args...);

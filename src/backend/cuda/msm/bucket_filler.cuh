@@ -9,26 +9,21 @@ namespace grotto::cuda {
 template <class F>
 using PointShape = LaunchShape<128, std::is_same_v<F, BaseField> ? 3 : 2>;
 
-// Adds lists of entries to buckets, on one lane.
+// Adds lists of entries to buckets, on one stream.
 template <class F>
 class BucketFiller {
  public:
-  BucketFiller(Arena& arena, const MsmPlan& plan)
-      : plan_(plan),
-        sum_buckets_(arena.take<uint32_t>(plan.most_affine_sums())),
-        sums_(arena.take<AffinePoint<F>>(plan.most_affine_sums()).data),
-        prepared_(arena.take<PreparedAddition<F>>(plan.most_affine_slices()).data),
-        products_(arena.take<F>(plan.most_affine_threads()).data) {
-    size_t count = plan.most_spills();
-    for (Spills& spills : spills_) {
-      spills = {arena.take<uint32_t>(count).data, arena.take<XyzzPoint<F>>(count).data};
-      count = divide_up(count, MsmPlan::kSpillSliceLength);
-    }
-  }
+  BucketFiller(const MsmRecipe& recipe, const PassScratch& scratch)
+      : recipe_(recipe),
+        sum_buckets_(scratch.affine_sum_buckets),
+        sums_(scratch.affine_sums.holding<AffinePoint<F>>().data),
+        prepared_(scratch.prepared_additions.holding<PreparedAddition<F>>().data),
+        products_(scratch.denominator_products.holding<F>().data),
+        spills_{Spills(scratch.spills[0]), Spills(scratch.spills[1])} {}
 
   void add(const Stream& stream, const Entries& entries, const AffinePoint<F>* bases,
            XyzzPoint<F>* buckets) const {
-    if (const auto slices = plan_.affine_slices(entries.count, entries.bucket_count)) {
+    if (const auto slices = recipe_.affine_slices(entries.count, entries.bucket_count)) {
       const auto sum_buckets = sum_buckets_.subspan(0, slices->count + entries.bucket_count);
       stream.fill(sum_buckets.bytes(), 0xff);
       sum_slices(stream, entries, *slices, bases);
@@ -40,6 +35,9 @@ class BucketFiller {
 
  private:
   struct Spills {
+    explicit Spills(const PassScratch::Spills& memory)
+        : buckets(memory.buckets.data), sums(memory.sums.holding<XyzzPoint<F>>().data) {}
+
     uint32_t* buckets;
     XyzzPoint<F>* sums;
   };
@@ -71,15 +69,15 @@ class BucketFiller {
           AddSlice<F, Addends>{from, points, count, length, buckets, to.buckets, to.sums});
       count = slices;
     };
-    round(entry_buckets, addends, plan_.slice_length(count), spills_[0]);
+    round(entry_buckets, addends, recipe_.slice_length(count), spills_[0]);
     // The first slice never spills.
     for (size_t from = 0; count > 1; from ^= 1) {
-      round(spills_[from].buckets, spills_[from].sums, MsmPlan::kSpillSliceLength,
+      round(spills_[from].buckets, spills_[from].sums, MsmRecipe::kSpillSliceLength,
             spills_[from ^ 1]);
     }
   }
 
-  MsmPlan plan_;
+  MsmRecipe recipe_;
   DeviceSpan<uint32_t> sum_buckets_;
   AffinePoint<F>* sums_;
   PreparedAddition<F>* prepared_;

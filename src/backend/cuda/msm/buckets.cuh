@@ -92,4 +92,22 @@ struct FoldStretches {
   }
 };
 
+// One step towards leaving in bucket 2^j, for every j, the sum of the buckets whose number has bit
+// j. The steps go from the top bit down, and each halves some runs of buckets by adding their upper
+// halves to their lower. One run starts at 0, and its upper half is left to become this bit's run.
+// The others are those of the bits above.
+template <class F>
+struct FoldPatterns {
+  XyzzPoint<F>* buckets;
+  unsigned bit;
+
+  GROTTO_INLINE void operator()(uint32_t i) const {
+    const uint32_t run = i >> bit;
+    const uint32_t lower = (run == 0 ? 0 : 1U << (bit + run)) + i % (1U << bit);
+    XyzzPoint<F> sum = buckets[lower];
+    sum.add(buckets[lower + (1U << bit)]);
+    buckets[lower] = sum;
+  }
+};
+
 }  // namespace grotto::cuda

@@ -24,6 +24,7 @@ GROTTO_INLINE int32_t signed_digit(const uint32_t* limbs, unsigned first_bit, un
 struct ListDigits {
   const uint32_t* scalars;
   const uint32_t* positions;
+  bool is_selection;
   IndexRange terms;
   Windows windows;
   IndexRange window_range;
@@ -33,12 +34,13 @@ struct ListDigits {
   GROTTO_INLINE void operator()(uint32_t i) const {
     const uint32_t term = terms.first + i;
     const uint32_t position = positions == nullptr ? term : positions[term];
+    const uint32_t* scalar = &scalars[size_t{8} * (is_selection ? position : term)];
     for (unsigned j = 0; j < window_range.count; ++j) {
       const unsigned window = window_range.first + j;
-      const int32_t digit = position == MsmTerms::kNoBase
-                                ? 0
-                                : signed_digit(&scalars[size_t{8} * term],
-                                               windows.first_bit(window), windows.width(window));
+      const int32_t digit =
+          position == MsmTerms::kNoBase
+              ? 0
+              : signed_digit(scalar, windows.first_bit(window), windows.width(window));
       const uint32_t first_bucket =
           windows.first_bucket(window) - windows.first_bucket(window_range.first);
       const uint32_t entry = j * terms.count + i;
@@ -49,77 +51,53 @@ struct ListDigits {
   }
 };
 
-// A block takes its part of the list with one atomic addition, then fills it in order. So the
-// list's order varies from run to run, but not its sum.
-struct SetBits {
-  static constexpr uint32_t kBlockWords = 256;
-
-  BitTerms terms;
+// The pattern 0 wraps round to kNoBucket.
+struct ListPattern {
+  std::array<const uint64_t*, BitSharers::kMost> bits;
+  uint32_t sharer_count;
+  DeviceIndexSet with_bases;
   IndexRange base_range;
-  uint32_t* listed;
   uint32_t* buckets;
   uint32_t* bases;
 
-  GROTTO_INLINE uint64_t selected(uint32_t word) const {
-    if (word >= terms.bits.size) return 0;
-    uint64_t members = terms.with_bases.words.data[word];
-    const uint32_t first = rank_within(terms.with_bases, 64 * word);
-    const uint32_t end = first + __popcll(members);
-    if (end <= base_range.first || first >= base_range.end()) return 0;
-    for (uint32_t base = first; base < base_range.first; ++base) members &= members - 1;
-    for (uint32_t base = end; base > base_range.end(); --base)
-      members ^= uint64_t{1} << (63 - __clzll(members));
-    return members & terms.bits.data[word];
+  GROTTO_INLINE void operator()(uint32_t variable) const {
+    if (!contains(with_bases, variable)) return;
+    const uint32_t base = rank_within(with_bases, variable);
+    if (base < base_range.first || base >= base_range.end()) return;
+    uint32_t pattern = 0;
+#pragma unroll
+    for (uint32_t i = 0; i < BitSharers::kMost; ++i) {
+      if (i < sharer_count && test_bit(bits[i], variable)) pattern |= 1U << i;
+    }
+    buckets[base - base_range.first] = pattern - 1;
+    bases[base - base_range.first] = base;
   }
 };
 
-__global__ void list_bases_under(SetBits set) {
-  __shared__ std::array<uint64_t, SetBits::kBlockWords> words;
-  __shared__ std::array<uint32_t, SetBits::kBlockWords> word_starts;
-  __shared__ uint32_t block_count;
-  __shared__ uint32_t block_start;
-  const uint32_t first_word = blockIdx.x * SetBits::kBlockWords;
-
-  if (threadIdx.x == 0) block_count = 0;
-  __syncthreads();
-  for (uint32_t i = threadIdx.x; i < SetBits::kBlockWords; i += blockDim.x) {
-    words[i] = set.selected(first_word + i);
-    word_starts[i] = atomicAdd(&block_count, __popcll(words[i]));
-  }
-  __syncthreads();
-  if (block_count == 0) return;
-  if (threadIdx.x == 0) block_start = atomicAdd(set.listed, block_count);
-  __syncthreads();
-
-  for (uint32_t bit = threadIdx.x; bit < 64 * SetBits::kBlockWords; bit += blockDim.x) {
-    if (!test_bit(words.data(), bit)) continue;
-    const uint32_t entry =
-        block_start + word_starts[bit / 64] + count_below(words[bit / 64], bit % 64);
-    set.buckets[entry] = 0;
-    set.bases[entry] = rank_within(set.terms.with_bases, 64 * first_word + bit);
-  }
-}
-
 }  // namespace
-
-EntryLister::EntryLister(Arena& arena, const MsmPlan& plan)
-    : buckets_{arena.take<uint32_t>(plan.list_capacity()),
-               arena.take<uint32_t>(plan.list_capacity())},
-      bases_{arena.take<uint32_t>(plan.list_capacity()),
-             arena.take<uint32_t>(plan.list_capacity())},
-      sort_scratch_(arena.take<uint8_t>(plan.sort_scratch_size())) {}
 
 Entries EntryLister::list_digits(const Stream& stream, const MsmTerms& terms, IndexRange term_range,
                                  const Windows& windows, IndexRange window_range) const {
   launch(stream, term_range.count,
          ListDigits{reinterpret_cast<const uint32_t*>(terms.scalars.data), terms.positions.data,
-                    term_range, windows, window_range, buckets_[0].data, bases_[0].data});
+                    terms.is_selection, term_range, windows, window_range, buckets_[0].data,
+                    bases_[0].data});
+  return sort(stream, term_range.count * window_range.count,
+              windows.first_bucket(window_range.end()) - windows.first_bucket(window_range.first));
+}
 
-  const uint32_t bucket_count =
-      windows.first_bucket(window_range.end()) - windows.first_bucket(window_range.first);
+Entries EntryLister::list_patterns(const Stream& stream, const BitTerms& terms,
+                                   const BitSharers& sharers, IndexRange base_range) const {
+  ListPattern list{{},         sharers.count,    terms.with_bases,
+                   base_range, buckets_[0].data, bases_[0].data};
+  for (size_t i = 0; i < sharers.count; ++i) list.bits[i] = terms.bits[sharers.first + i].data;
+  launch(stream, 64 * terms.with_bases.words.size, list);
+  return sort(stream, base_range.count, sharers.bucket_count() - 1);
+}
+
+Entries EntryLister::sort(const Stream& stream, uint32_t count, uint32_t bucket_count) const {
   // Enough bits to tell kNoBucket from the last bucket.
   const auto sorted_bits = static_cast<int>(std::bit_width(bucket_count));
-  const uint32_t count = term_range.count * window_range.count;
   cub::DoubleBuffer<uint32_t> buckets(buckets_[0].data, buckets_[1].data);
   cub::DoubleBuffer<uint32_t> bases(bases_[0].data, bases_[1].data);
   size_t scratch_size = sort_scratch_.size;
@@ -131,18 +109,6 @@ Entries EntryLister::list_digits(const Stream& stream, const MsmTerms& terms, In
           count,
           bucket_count,
           {buckets.Alternate(), bases.Alternate()}};
-}
-
-Entries EntryLister::list_set_bits(const Stream& stream, const BitTerms& terms,
-                                   IndexRange base_range) const {
-  const DeviceSpan<uint32_t> listed = buckets_[1].subspan(0, 1);
-  stream.fill(listed.bytes(), 0);
-  stream.fill(buckets_[0].subspan(0, base_range.count).bytes(), 0xff);
-  launch_blocks(stream, list_bases_under,
-                {divide_up(terms.bits.size, SetBits::kBlockWords), SetBits::kBlockWords},
-                SetBits{terms, base_range, listed.data, buckets_[0].data, bases_[0].data});
-  return {
-      buckets_[0].data, bases_[0].data, base_range.count, 1, {buckets_[1].data, bases_[1].data}};
 }
 
 }  // namespace grotto::cuda

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "algebra/fr.h"
-#include "backend/cuda/device_index_set.h"
-#include "backend/plan/index_range.h"
-#include "backend/plan/msm_plan.h"
+#include "backend/cuda/runtime.h"
+#include "backend/plan/key_memory.h"
+#include "backend/plan/msm_recipe.h"
 
 namespace grotto::cuda {
 
@@ -14,11 +14,16 @@ struct MsmTerms {
 
   DeviceSpan<Fr> scalars;          // Canonical integers, not in Montgomery form.
   DeviceSpan<uint32_t> positions;  // If empty, scalar i goes with base i.
+
+  // If set, scalar i goes with base i, and only those that `positions` lists are terms.
+  bool is_selection = false;
+
+  size_t count() const { return is_selection ? positions.size : scalars.size; }
 };
 
 // Terms whose scalars are 0 or 1. The members of `with_bases` have the bases, in order.
 struct BitTerms {
-  DeviceSpan<uint64_t> bits;
+  std::vector<DeviceSpan<uint64_t>> bits;  // For each member of the batch.
   DeviceIndexSet with_bases;
 };
 
@@ -31,22 +36,29 @@ struct Entries {
   const uint32_t* bases;  // Positions, with kNegateFlag.
   uint32_t count;
   uint32_t bucket_count;
-  std::array<uint32_t*, 2> spare;  // Arrays of MsmPlan::list_capacity, free while this list lasts.
+  std::array<uint32_t*, 2>
+      spare;  // Arrays of MsmRecipe::list_capacity, free while this list lasts.
 };
 
 // Each list lasts until the next is made.
 class EntryLister {
  public:
-  EntryLister(Arena& arena, const MsmPlan& plan);
+  explicit EntryLister(const PassScratch& scratch)
+      : buckets_(scratch.entry_buckets),
+        bases_(scratch.entry_bases),
+        sort_scratch_(scratch.for_sorting) {}
 
   // For the digits of some terms in some windows, whose buckets count from 0.
   Entries list_digits(const Stream& stream, const MsmTerms& terms, IndexRange term_range,
                       const Windows& windows, IndexRange window_range) const;
 
-  // Sends to bucket 0 each of some bases whose bit is set.
-  Entries list_set_bits(const Stream& stream, const BitTerms& terms, IndexRange base_range) const;
+  // For some bases under the sharers' bits. Pattern 1 is bucket 0 of the list.
+  Entries list_patterns(const Stream& stream, const BitTerms& terms, const BitSharers& sharers,
+                        IndexRange base_range) const;
 
  private:
+  Entries sort(const Stream& stream, uint32_t count, uint32_t bucket_count) const;
+
   std::array<DeviceSpan<uint32_t>, 2> buckets_;
   std::array<DeviceSpan<uint32_t>, 2> bases_;
   DeviceSpan<uint8_t> sort_scratch_;

@@ -5,74 +5,88 @@
 #include "backend/cuda/msm/bucket_filler.cuh"
 
 namespace grotto::cuda {
-namespace {
 
-template <class F>
-struct LaneScratch {
-  EntryLister lister;
-  BucketFiller<F> filler;
-
-  LaneScratch(Arena& arena, const MsmPlan& plan) : lister(arena, plan), filler(arena, plan) {}
-};
-
-}  // namespace
-
-// A window always has the same lane, so no two kernels add to one bucket at once.
 template <class Group>
-void Msm<Group>::add(const Lanes& lanes, const MsmChunk<Group>& chunk, Buckets<Group> buckets,
-                     DeviceSpan<uint8_t> scratch) const {
-  using F = FieldOf<Group>;
-  const auto* bases = chunk.bases.template as<AffinePoint<F>>();
-  auto* first_bucket = buckets.template as<XyzzPoint<F>>();
-  Arena arena(scratch);
-  const std::array<LaneScratch<F>, MsmPlan::kLanes> of_lane{{{arena, plan_}, {arena, plan_}}};
-
-  lanes.fork();
-  size_t lane = 0;
-  for (const IndexRange windows : ranges_of(plan_.windows.count, plan_.windows_per_pass())) {
-    const auto& [lister, filler] = of_lane[lane];
-    for (const IndexRange terms : ranges_of(chunk.terms.scalars.size, plan_.terms_per_pass())) {
-      filler.add(lanes[lane],
-                 lister.list_digits(lanes[lane], chunk.terms, terms, plan_.windows, windows), bases,
-                 first_bucket + plan_.windows.first_bucket(windows.first));
-    }
-    lane = (lane + 1) % MsmPlan::kLanes;
-  }
-  if (chunk.bit_terms.bits.size > 0) {
-    const auto& [lister, filler] = of_lane[lane];
-    for (const IndexRange range : ranges_of(chunk.bases.size, plan_.entries)) {
-      filler.add(lanes[lane], lister.list_set_bits(lanes[lane], chunk.bit_terms, range), bases,
-                 first_bucket + buckets.size - 1);
-    }
-  }
-  lanes.join();
+void Msm<Group>::clear(const Stream& stream) const {
+  stream.fill(buckets_.bytes(), 0);
+  stream.fill(pattern_buckets_.bytes(), 0);
 }
 
-// Long stretches take fewer additions in all, and short ones less time when threads are few.
+// The passes that fill the same buckets have the same stream, so that no two kernels add to one
+// bucket at once.
 template <class Group>
-void Msm<Group>::fold(const Stream& stream, Buckets<Group> buckets,
-                      FoldedBuckets<Group>& result) const {
+void Msm<Group>::add(const StreamPair& streams, const MsmChunk<Group>& chunk) const {
   using F = FieldOf<Group>;
-  const Windows& windows = plan_.windows;
+  size_t turn = 0;
+  const auto lister = [&] { return EntryLister(scratch_[turn]); };
+  const auto fill = [&](const Entries& entries, DeviceSpan<Xyzz<Group>> buckets, size_t first) {
+    BucketFiller<F>(recipe_, scratch_[turn])
+        .add(streams[turn], entries, chunk.bases.template as<AffinePoint<F>>(),
+             buckets.template as<XyzzPoint<F>>() + first);
+  };
+
+  streams.fork();
+  for (const BitSharers& sharers : BitSharers::of_batch(chunk.bit_terms.bits.size())) {
+    for (const IndexRange range : ranges_of(chunk.bases.size, recipe_.entries)) {
+      fill(lister().list_patterns(streams[turn], chunk.bit_terms, sharers, range), pattern_buckets_,
+           sharers.first_bucket() + 1);
+    }
+    turn = (turn + 1) % MsmRecipe::kStreams;
+  }
+  for (size_t member = 0; member < chunk.terms.size(); ++member) {
+    const MsmTerms& terms = chunk.terms[member];
+    const PassSize pass = recipe_.pass_size(terms.count());
+    for (const IndexRange windows : ranges_of(recipe_.windows.count, pass.windows)) {
+      for (const IndexRange range : ranges_of(terms.count(), pass.terms)) {
+        fill(lister().list_digits(streams[turn], terms, range, recipe_.windows, windows), buckets_,
+             member * recipe_.bucket_count() + recipe_.windows.first_bucket(windows.first));
+      }
+      turn = (turn + 1) % MsmRecipe::kStreams;
+    }
+  }
+  streams.join();
+}
+
+template <class Group>
+void Msm<Group>::fold(const Stream& stream,
+                      const std::function<FoldedBuckets<Group>&(size_t)>& result_of) const {
+  using F = FieldOf<Group>;
+  const Windows& windows = recipe_.windows;
+  // Long stretches take fewer additions in all, and short ones less time when threads are few.
   for (unsigned log_length = 0; log_length < windows.log_row_size();) {
-    const size_t stretches = (buckets.size - 1) >> log_length;
+    const size_t stretches = buckets_.size >> log_length;
     const unsigned log_count =
         std::min(windows.log_row_size() - log_length,
-                 stretches > size_t{4} * plan_.tuning.resident_threads ? 4U : 2U);
+                 stretches > size_t{4} * recipe_.tuning.resident_threads ? 4U : 2U);
     launch<PointShape<F>>(
         stream, stretches >> log_count,
-        FoldStretches<F>{buckets.template as<XyzzPoint<F>>(), log_length, log_count});
+        FoldStretches<F>{buckets_.template as<XyzzPoint<F>>(), log_length, log_count});
     log_length += log_count;
   }
-  for (size_t row = 0; row < windows.row_count(); ++row)
-    stream.copy(buckets.subspan(row << windows.log_row_size(), 2).bytes(),
-                bytes_of(std::span(result).subspan(2 * row, 2)));
-  stream.copy(buckets.subspan(buckets.size - 1, 1).bytes(), bytes_of(std::span(result).last(1)));
+  for (size_t member = 0; member < members_; ++member) {
+    for (size_t row = 0; row < windows.row_count(); ++row) {
+      const size_t first = member * recipe_.bucket_count() + (row << windows.log_row_size());
+      stream.copy(buckets_.subspan(first, 2).bytes(),
+                  bytes_of(std::span(result_of(member)).subspan(2 * row, 2)));
+    }
+  }
+
+  for (const BitSharers& sharers : BitSharers::of_batch(pattern_buckets_.size > 0 ? members_ : 0)) {
+    const auto buckets = pattern_buckets_.subspan(sharers.first_bucket(), sharers.bucket_count());
+    for (unsigned bit = sharers.count; bit-- > 0;) {
+      launch<PointShape<F>>(stream, size_t{sharers.count - bit} << bit,
+                            FoldPatterns<F>{buckets.template as<XyzzPoint<F>>(), bit});
+    }
+    for (size_t i = 0; i < sharers.count; ++i) {
+      stream.copy(buckets.subspan(size_t{1} << i, 1).bytes(),
+                  bytes_of(std::span(result_of(sharers.first + i)).last(1)));
+    }
+  }
 }
 
 template <class Group>
-Point<Group> Msm<Group>::combine(const FoldedBuckets<Group>& sums) const {
-  const Windows& windows = plan_.windows;
+Point<Group> Msm<Group>::combine(const MsmRecipe& recipe, const FoldedBuckets<Group>& sums) {
+  const Windows& windows = recipe.windows;
   Point<Group> total;
   for (unsigned window = windows.count; window-- > 0;) {
     total = total.times_power_of_two(windows.width(window));
@@ -84,7 +98,7 @@ Point<Group> Msm<Group>::combine(const FoldedBuckets<Group>& sums) const {
         total += plain.times_power_of_two(windows.log_row_size());
     }
   }
-  return total + sums.back().to_point();
+  return recipe.shape.chunk_bits > 0 ? total + sums.back().to_point() : total;
 }
 
 template class Msm<G1>;

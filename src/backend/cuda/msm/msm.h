@@ -2,6 +2,8 @@
 // the memory it is given, and leaves a few sums that the host combines.
 #pragma once
 
+#include <functional>
+
 #include "algebra/curve.h"
 #include "backend/cuda/msm/entries.h"
 
@@ -26,42 +28,42 @@ struct Xyzz {
 template <class Group>
 struct MsmChunk {
   DeviceSpan<Affine<Group>> bases;
-  MsmTerms terms;
+  std::vector<MsmTerms> terms;  // For each member of the batch.
   BitTerms bit_terms;
 };
 
-// The memory that an MSM keeps from its first chunk to its last.
-template <class Group>
-using Buckets = DeviceSpan<Xyzz<Group>>;
-
 // A pair of sums for each row of buckets, then the sum of the bases under bits.
 template <class Group>
-using FoldedBuckets = std::array<Xyzz<Group>, 2 * MsmPlan::kMostRows + 1>;
+using FoldedBuckets = std::array<Xyzz<Group>, 2 * MsmRecipe::kMostRows + 1>;
 
+// A batch of MSMs over the same bases. It may have fewer members than the recipe allows.
 template <class Group>
 class Msm {
  public:
-  explicit Msm(const MsmPlan& plan) : plan_(plan) {}
+  Msm(const MsmRecipe& recipe, const MsmMemory& memory, size_t members = 1)
+      : recipe_(recipe),
+        scratch_(memory.scratch),
+        members_(members),
+        buckets_(memory.buckets.holding<Xyzz<Group>>().subspan(0, members * recipe.bucket_count())),
+        pattern_buckets_(memory.pattern_buckets.holding<Xyzz<Group>>().subspan(
+            0, recipe.pattern_bucket_count(members))) {}
 
-  Buckets<Group> take_buckets(Arena& arena) const {
-    return arena.take<Xyzz<Group>>(plan_.bucket_count());
-  }
-  DeviceSpan<uint8_t> take_scratch(Arena& arena) const {
-    return arena.take<uint8_t>(plan_.scratch_size());
-  }
+  void clear(const Stream& stream) const;
+  void add(const StreamPair& streams, const MsmChunk<Group>& chunk) const;
 
-  // The buckets start as zeros.
-  void add(const Lanes& lanes, const MsmChunk<Group>& chunk, Buckets<Group> buckets,
-           DeviceSpan<uint8_t> scratch) const;
-
-  // Uses up the buckets. `result` must be in pinned memory.
-  void fold(const Stream& stream, Buckets<Group> buckets, FoldedBuckets<Group>& result) const;
+  // Uses up the buckets. Each member's result should be in pinned memory.
+  void fold(const Stream& stream,
+            const std::function<FoldedBuckets<Group>&(size_t member)>& result_of) const;
 
   // Σ scalar · base, over all the chunks.
-  Point<Group> combine(const FoldedBuckets<Group>& sums) const;
+  static Point<Group> combine(const MsmRecipe& recipe, const FoldedBuckets<Group>& sums);
 
  private:
-  MsmPlan plan_;
+  MsmRecipe recipe_;
+  std::array<PassScratch, MsmRecipe::kStreams> scratch_;
+  size_t members_;
+  DeviceSpan<Xyzz<Group>> buckets_;
+  DeviceSpan<Xyzz<Group>> pattern_buckets_;
 };
 
 }  // namespace grotto::cuda

@@ -1,0 +1,21 @@
+#include "cli/derivation_offer.h"
+
+#include "derivation/derivation.h"
+#include "groth16/derived_key_format.h"
+
+namespace grotto::cli {
+
+// PoRep's saving is measured, for a sector with data. SnapDeals' is estimated from its rows.
+DerivationOffer DerivationOffer::of(const CircuitId& id, const Circuit& circuit) {
+  return {id.kind == ProofKind::porep ? 25U : 40U, DerivedLayout::of(circuit).file_size(),
+          derivation::peak_disk_bytes(circuit)};
+}
+
+std::string DerivationOffer::describe() const {
+  return fmt::format(
+      "a derived key would save about {}% of a proof's time on a GPU; it is a file of {}, and "
+      "making it takes a GPU and {} of disk for a while",
+      percent_saved, format_size(file_bytes), format_size(peak_disk_bytes));
+}
+
+}  // namespace grotto::cli

@@ -1,0 +1,57 @@
+#include "cli/signals.h"
+
+#include <cstring>
+
+namespace grotto::cli {
+namespace {
+
+// SIGPWR is how LXC stops a container.
+constexpr std::array kStopping{SIGINT, SIGTERM, SIGQUIT, SIGPWR};
+
+// By custom these reload a daemon or reopen its log, and a terminal sends SIGHUP as it closes.
+constexpr std::array kReloading{SIGHUP, SIGUSR1, SIGUSR2};
+
+// A wrapper such as `timeout` passes a signal on twice, to its child and to its process group.
+constexpr auto kLongestEcho = std::chrono::milliseconds(250);
+
+}  // namespace
+
+void ignore_harmless_signals() {
+  for (const int number : kReloading) std::signal(number, SIG_IGN);
+  // With these ignored, the write that would raise one fails instead.
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+}
+
+// Linux keeps a signal that is blocked, even one that is also ignored.
+Signals::Signals() {
+  sigemptyset(&awaited_);
+  for (const int number : kStopping) sigaddset(&awaited_, number);
+  for (const int number : kReloading) sigaddset(&awaited_, number);
+  pthread_sigmask(SIG_BLOCK, &awaited_, nullptr);
+  ignore_harmless_signals();
+}
+
+Order Signals::await_order(const Log& log) {
+  constexpr timespec kMoment{.tv_nsec = 100'000'000};
+  const int number = sigtimedwait(&awaited_, nullptr, &kMoment);
+  if (number <= 0) return Order::go_on;
+
+  const std::string name = fmt::format("SIG{}", sigabbrev_np(number));
+  if (std::ranges::count(kReloading, number) > 0) {
+    log.info(name +
+             " is ignored: new keys are noticed without it, and new settings take a restart");
+    return Order::go_on;
+  }
+  // Only a person ends the drain early, since supervisors repeat SIGTERM as a matter of course.
+  if (first_order_ && number == SIGINT && Clock::now() - *first_order_ > kLongestEcho) {
+    log.warn("SIGINT came during the drain: the jobs that are left fail now");
+    return Order::stop_now;
+  }
+  if (!first_order_) {
+    first_order_ = Clock::now();
+    log.info(name + " came; Ctrl-C would now end the drain early");
+  }
+  return Order::drain;
+}
+
+}  // namespace grotto::cli

@@ -1,0 +1,117 @@
+#include "daemon/daemon.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace grotto {
+namespace {
+
+constexpr unsigned kSecondsToClose = 20;
+
+// Past the grace period, for the WinningPoSts that came at its very end.
+constexpr auto kTimeForLastWinningPosts = std::chrono::seconds(10);
+
+// A socket that nobody accepts from would leave its callers waiting for ever.
+void check_passed_sockets(const Config& config) {
+  const std::vector<std::string> strays =
+      Listener::passed_but_not_among({config.listen, config.status_listen, config.tls.listen,
+                                      config.lotus ? config.lotus->listen : ""});
+  if (strays.empty()) return;
+  throw bad_input(
+      "systemd passed a socket on {}, which is no `listen` address of the configuration",
+      strays.front());
+}
+
+}  // namespace
+
+Daemon::Daemon(const Config& config, Machine machine)
+    : grace_(config.shutdown_grace), state_(config, std::move(machine)) {
+  check_passed_sockets(config);
+  grpc_.emplace(config, state_);
+  if (!grpc_->tls_address().empty())
+    log().info(fmt::format("TLS clients are served on {}", grpc_->tls_address()));
+  if (!config.status_listen.empty()) {
+    // Proofs matter more than reports on them, so this failure does not stop the daemon.
+    try {
+      log().info(fmt::format("status pages are on port {}", http_.emplace(config, state_).port()));
+    } catch (const Error& error) {
+      log().warn(fmt::format("daemon.status_listen: {}", error.what()));
+    }
+  }
+  report_setup(config);
+  key_watcher_.emplace(config, state_);
+  if (config.lotus) lotus_.emplace(config, state_);
+}
+
+Daemon::~Daemon() {
+  if (grpc_) drain([] { return Order::stop_now; });
+  close();
+}
+
+void Daemon::run(const AwaitOrder& await_order) {
+  while (!state_.engine.breakdown() && await_order() == Order::go_on) {
+  }
+  const std::optional<Error> breakdown = state_.engine.breakdown();
+  if (breakdown) {
+    log().error(fmt::format("the daemon must be started again: {}", breakdown->what()));
+    // A status call that the driver never answers would keep the servers from closing.
+    alarm(static_cast<unsigned>(to_seconds(grace_)) + kSecondsToClose);
+  }
+  log().info(fmt::format("stopping: accepted jobs have {:g} s to finish", to_seconds(grace_)));
+  drain(await_order);
+  const bool has_ended = close();
+  log().info("stopped");
+  // Every caller has its answer, and work that cannot be interrupted is not worth waiting for.
+  if (breakdown || !has_ended) std::quick_exit(breakdown ? 1 : 0);
+}
+
+void Daemon::drain(const AwaitOrder& await_order) {
+  Engine& engine = state_.engine;
+  bool is_hurried = false;
+  const auto wait_while = [&](Clock::time_point end, const auto& is_busy) {
+    while (!is_hurried && is_busy() && Clock::now() < end)
+      is_hurried = await_order() == Order::stop_now;
+  };
+  const auto is_reading_sectors = [&] { return lotus_ && lotus_->is_reading_sectors(); };
+
+  const Clock::time_point end = Clock::now() + grace_;
+  grpc_->report_not_serving();
+  if (lotus_) lotus_->drain();
+  wait_while(end, is_reading_sectors);
+  engine.begin_drain();
+  wait_while(end, [&] { return is_reading_sectors() || engine.has_jobs(); });
+  engine.end_drain();
+  wait_while(Clock::now() + kTimeForLastWinningPosts, [&] { return engine.has_jobs(); });
+  if (engine.has_jobs()) engine.stop({});
+}
+
+// The engine takes WinningPoSts until gRPC has sent its callers away, so none is refused.
+bool Daemon::close() {
+  grpc_.reset();
+  bool has_ended = state_.engine.stop({});
+  if (lotus_) has_ended &= lotus_->close();
+  has_ended &= key_watcher_->stop();
+  http_.reset();
+  return has_ended;
+}
+
+void Daemon::report_setup(const Config& config) const {
+  for (const std::string& note : config.notes) log().info(note);
+  for (const std::string& warning : config.warnings) log().warn(warning);
+  for (const std::string& exposure : config.exposures()) log().warn(exposure);
+  for (const DeviceInfo& device : state_.engine.status().devices) {
+    if (device.is_gpu()) {
+      log().info(fmt::format("{}: {}, {}", device.label(), device.full_name(),
+                             format_size(device.total_bytes)));
+    } else {
+      log().warn(
+          fmt::format("no GPU is in use ({}): only small sectors will prove in good time: {}",
+                      device.name, state_.judge_readiness().why_on_cpu));
+    }
+  }
+  log().info(fmt::format("the host memory budget is {}", format_size(state_.settings.host_budget)));
+  if (config.dev_params)
+    log().warn("development keys are allowed: the chain rejects proofs made with them");
+}
+
+}  // namespace grotto

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/settings.h"
+#include "filecoin/circuit_id.h"
+
+namespace grotto {
+
+// Whether a circuit's jobs could ever be proved within the budgets, with nothing else running.
+struct CircuitFit {
+  struct OnDevice {
+    Footprint footprint;
+    std::optional<Error> misfit;
+  };
+
+  std::vector<OnDevice> devices;
+  std::optional<Error> witness_misfit;
+
+  static CircuitFit of(const CircuitId& id, const KeyShape& shape, const Backends& backends,
+                       const EngineSettings& settings);
+
+  // Why no job can be proved, if none can. A key need fit only one device.
+  std::optional<Error> misfit() const;
+};
+
+}  // namespace grotto

@@ -1,0 +1,148 @@
+#include "engine/device_health.h"
+
+namespace grotto {
+namespace {
+
+constexpr size_t kMostConvictions = 3;
+constexpr auto kConvictionsLapse = std::chrono::hours(1);
+
+// The known-answer test works in the reserved pool.
+KeyPool pool_of(const Task& task) {
+  return task.circuit ? policy_of(task.circuit->kind).pool : KeyPool::reserved;
+}
+
+}  // namespace
+
+DeviceHealth::DeviceHealth(const std::vector<DeviceInfo>& devices, Clock::duration stall_timeout,
+                           Outbox& outbox)
+    : stall_timeout_(stall_timeout), outbox_(outbox) {
+  for (const DeviceInfo& device : devices)
+    devices_.push_back(
+        {.status = {device, device.is_gpu() ? Service::checking : Service::serving}});
+}
+
+bool DeviceHealth::is_any_left() const {
+  return std::ranges::any_of(
+      devices_, [](const Record& record) { return record.status.service != Service::out; });
+}
+
+void DeviceHealth::start_due_tests(Clock::time_point now) {
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    const Service service = status(device).service;
+    const bool is_due = service == Service::checking ||
+                        (service == Service::crowded && now >= devices_[device].next_test);
+    const auto is_its_test = [&](const Task& task) {
+      return task.is<work::TestDevice>() && task.device == device;
+    };
+    if (is_due && !outbox_.is_running(is_its_test))
+      outbox_.launch({.lane = Lane::winning, .device = device}, work::TestDevice());
+  }
+}
+
+void DeviceHealth::task_ended(Task& task, Clock::time_point now) {
+  const size_t device = task.device.value();
+  devices_[device].last_progress[pool_of(task)] = now;
+  if (task.is<work::TestDevice>()) {
+    test_ended(device, task, now);
+  } else if (task.error && task.error->cause() == Cause::device) {
+    suspect(device, Fault::error, *task.error);
+  }
+}
+
+void DeviceHealth::test_ended(size_t device, Task& task, Clock::time_point now) {
+  if (status(device).service == Service::stalled) return;
+  if (task.as<work::TestDevice>().gave_known_answer) {
+    devices_[device].has_served = true;
+    set_service(device, Service::serving, "it passed its known-answer test");
+  } else if (!task.error) {
+    outbox_.tell(&Observer::device_faulted, device, Fault::wrong_proof);
+    retire(device, "it failed its known-answer test");
+  } else if (task.error->cause() == Cause::device) {
+    outbox_.tell(&Observer::device_faulted, device, Fault::error);
+    lose(device, task.error->what());
+  } else {
+    // The test could not be set up, for want of memory or the like, which is not the card's fault.
+    devices_[device].next_test = now + kPauseForMemory;
+    set_service(device, Service::crowded, task.error->what());
+  }
+}
+
+void DeviceHealth::suspect(size_t device, Fault fault, const Error& error) {
+  outbox_.tell(&Observer::device_faulted, device, fault);
+  if (status(device).is_gpu() && is_serving(device))
+    set_service(device, Service::checking, error.what());
+}
+
+// One flipped bit spoils every proof until its key is loaded anew, so each load counts once.
+void DeviceHealth::convict(const Source& source, Clock::time_point now) {
+  auto& convictions = devices_[source.device].convictions;
+  convictions.emplace(source.load, now);
+  std::erase_if(convictions,
+                [&](const auto& entry) { return now - entry.second > kConvictionsLapse; });
+  if (convictions.size() >= kMostConvictions)
+    retire(source.device,
+           fmt::format("it gave wrong results {} times in an hour", kMostConvictions));
+}
+
+// A kernel cannot be stopped, so its job moves on and its thread is left to wait.
+std::optional<Error> DeviceHealth::watch_for_stall(size_t device, Clock::time_point now) {
+  const auto is_here = [&](const Task& task) { return task.device == device; };
+  if (status(device).service == Service::stalled && !outbox_.is_running(is_here))
+    set_service(device, Service::checking, "its work has ended after all");
+  if (!status(device).is_gpu() || !has_gone_silent(device, now)) return std::nullopt;
+
+  devices_[device].last_progress.fill(now);
+  if (!outbox_.is_running([&](const Task& task) { return is_here(task) && !task.is_given_up; })) {
+    lose(device, "its work hangs");
+    return std::nullopt;
+  }
+  Error error(Cause::device, "{} has made no progress for {:g} s", status(device).label(),
+              to_seconds(stall_timeout_));
+  outbox_.tell(&Observer::device_faulted, device, Fault::stall);
+  set_service(device, Service::stalled, error.what());
+  return error;
+}
+
+// The tasks of a pool take turns with its workspace, so the progress of any one speaks for all.
+bool DeviceHealth::has_gone_silent(size_t device, Clock::time_point now) {
+  PerPool<std::optional<Clock::time_point>>& latest = devices_[device].last_progress;
+  PerPool<bool> has_tasks{};
+  for (const SharedTask& task : outbox_.running()) {
+    if (task->device != device) continue;
+    const KeyPool pool = pool_of(*task);
+    has_tasks[pool] = true;
+    latest[pool] = std::max(latest[pool].value_or(now), task->last_progress.load());
+  }
+  bool is_silent = false;
+  for (const KeyPool pool : kKeyPools) {
+    if (!has_tasks[pool]) latest[pool].reset();
+    is_silent = is_silent || now - latest[pool].value_or(now) >= stall_timeout_;
+  }
+  return is_silent;
+}
+
+// Only a new process has a new CUDA context, and that would not help a card which never worked in
+// this one.
+void DeviceHealth::lose(size_t device, const std::string& reason) {
+  if (status(device).service == Service::out) return;
+  retire(device, reason);
+  if (devices_[device].has_served && !breakdown_)
+    breakdown_ = Error(Cause::device, "{}", status(device).describe());
+}
+
+void DeviceHealth::retire(size_t device, const std::string& reason) {
+  if (status(device).service == Service::out) return;
+  set_service(device, Service::out, reason);
+  if (!is_any_left())
+    breakdown_ = Error(Cause::device, "no device is left: {}", status(device).describe());
+}
+
+void DeviceHealth::set_service(size_t device, Service service, const std::string& reason) {
+  DeviceStatus& status = devices_[device].status;
+  if (status.service == Service::out || status.service == service) return;
+  status.service = service;
+  status.reason = reason;
+  outbox_.tell(&Observer::service_changed, device, status);
+}
+
+}  // namespace grotto

@@ -1,0 +1,312 @@
+#include "engine/device_keys.h"
+
+#include "engine/device_health.h"
+
+namespace grotto {
+namespace {
+
+// A copy grows in the background only by this much at least, unless less would complete it.
+constexpr uint64_t kLeastWorthCopying = 256 * kMiB;
+
+bool share_a_pool(const CircuitId& x, const CircuitId& y) {
+  return policy_of(x.kind).pool == policy_of(y.kind).pool;
+}
+
+}  // namespace
+
+DeviceKeys::DeviceKeys(size_t device, const KeyPools& pools, const EngineSettings& settings,
+                       KeyShelf& shelf, HostLedger& ledger, Outbox& outbox)
+    : device_(device),
+      pools_(pools),
+      settings_(settings),
+      shelf_(shelf),
+      ledger_(ledger),
+      outbox_(outbox) {}
+
+bool DeviceKeys::can_hold(const CircuitId& id) const {
+  return fits(need_of(id), pools_.capacity_for(id.kind));
+}
+
+bool DeviceKeys::can_hold_both(const CircuitId& x, const CircuitId& y) const {
+  return !share_a_pool(x, y) || fits(need_of(x) + need_of(y), pools_.capacity_for(x.kind));
+}
+
+DeviceKeys::Cost DeviceKeys::cost_of(const CircuitId& id) const {
+  if (shortages_.contains(id) && !is_ready(id)) return Cost::uncertain;
+  if (has(id) || is_assigned(id)) return Cost::nothing;
+  return fits_beside_loaded_keys(id) ? Cost::a_load : Cost::an_eviction;
+}
+
+bool DeviceKeys::is_loading() const {
+  return std::ranges::any_of(slots_,
+                             [](const Slot& slot) { return slot.state < Slot::State::ready; });
+}
+
+bool DeviceKeys::is_ready(const CircuitId& id) const {
+  const Slot* slot = find(id);
+  return slot != nullptr && slot->state == Slot::State::ready && !slot->is_dropped;
+}
+
+bool DeviceKeys::takes_batches(const CircuitId& id) const {
+  return is_ready(id) && find(id)->batch_limit > 1;
+}
+
+std::optional<DeviceKeys::Usable> DeviceKeys::usable(const CircuitId& id) const {
+  if (!is_ready(id) || !is_assigned(id)) return std::nullopt;
+  const Slot& slot = *find(id);
+  return Usable{slot.load, slot.key, slot.batch_limit};
+}
+
+bool DeviceKeys::assign(const CircuitId& id, const JobTag& job, bool may_displace) {
+  if (!is_assigned(id)) {
+    // A key that is here already counts as what it has taken.
+    const auto claim_of = [&](const CircuitId& key) {
+      return has(key) ? find(key)->footprint : need_of(key);
+    };
+    Footprint total = claim_of(id);
+    for (const auto& [earlier, its_job] : assigned_) {
+      if (share_a_pool(earlier, id)) total = total + claim_of(earlier);
+    }
+    if (is_closed_to_later_keys_ || !fits(total, pools_.capacity_for(id.kind))) return false;
+    assigned_.emplace_back(id, job);
+  }
+  if (may_displace && shortages_.contains(id)) is_closed_to_later_keys_ = true;
+  return true;
+}
+
+bool DeviceKeys::is_assigned(const CircuitId& id) const {
+  return std::ranges::any_of(assigned_, [&](const auto& entry) { return entry.first == id; });
+}
+
+void DeviceKeys::clear_assignments() {
+  assigned_.clear();
+  is_closed_to_later_keys_ = false;
+}
+
+void DeviceKeys::move_keys(Service service, const KeyFilter& is_in_demand, Clock::time_point now) {
+  std::erase_if(shortages_, [&](const auto& entry) { return !is_in_demand(entry.first); });
+  for (Slot& slot : slots_) {
+    const bool has_expired = settings_.idle_timeout && !is_assigned(slot.circuit) &&
+                             slot.state == Slot::State::ready &&
+                             now - slot.last_used >= *settings_.idle_timeout;
+    // Our own keys may be what leaves a crowded card no room for its test.
+    const bool is_in_the_way = service == Service::crowded || service == Service::out ||
+                               (service == Service::stalled && slot.state != Slot::State::ready);
+    slot.is_dropped = slot.is_dropped || has_expired || is_in_the_way;
+    if (slot.is_dropped && service != Service::stalled) unload_when_idle(slot);
+  }
+  if (service != Service::serving) return;
+
+  // The keys of a pool come one at a time, in the order that they were assigned.
+  PerPool<bool> is_taken_up{};
+  for (const auto& [id, job] : assigned_) {
+    if (is_ready(id) || std::exchange(is_taken_up[policy_of(id.kind).pool], true)) continue;
+    if (!has(id)) bring(id, job, is_in_demand, now);
+  }
+}
+
+void DeviceKeys::bring(const CircuitId& id, const JobTag& job, const KeyFilter& is_in_demand,
+                       Clock::time_point now) {
+  const auto shortage = shortages_.find(id);
+  const bool is_short = shortage != shortages_.end();
+  const bool is_pool_full = !fits_beside_loaded_keys(id);
+  if (is_pool_full || (is_short && shortage->second.wants_eviction)) {
+    const bool from_any_pool = !is_pool_full && policy_of(id.kind).pool == KeyPool::reserved;
+    Slot* victim = choose_victim(id, from_any_pool, is_in_demand);
+    if (victim != nullptr) evict_for(id, *victim);
+    if (victim != nullptr || is_pool_full) return;
+  }
+  if (!is_short || now >= shortage->second.next_try) load(id, job, now);
+}
+
+// A key that is on its way out comes first, so that no second one goes before its room is known to
+// be too little. Then come those that no job waits for, the least recently used first.
+DeviceKeys::Slot* DeviceKeys::choose_victim(const CircuitId& id, bool from_any_pool,
+                                            const KeyFilter& is_in_demand) {
+  const auto claim_to_stay = [&](const Slot& slot) {
+    return std::tuple(!slot.is_dropped, is_in_demand(slot.circuit), slot.last_used);
+  };
+  Slot* victim = nullptr;
+  for (Slot& slot : slots_) {
+    if (!from_any_pool && !share_a_pool(slot.circuit, id)) continue;
+    if (is_assigned(slot.circuit) && !slot.is_dropped) continue;
+    if (victim == nullptr || claim_to_stay(slot) < claim_to_stay(*victim)) victim = &slot;
+  }
+  return victim;
+}
+
+// Sealing keys that take turns come back from the host's copy, so the bases that were only on the
+// card are saved to it first. A PoSt has no time for that.
+void DeviceKeys::evict_for(const CircuitId& newcomer, Slot& victim) {
+  const auto is_sealing = [](const CircuitId& id) {
+    return policy_of(id.kind).copying == Copying::before_proving;
+  };
+  if (is_sealing(newcomer) && is_sealing(victim.circuit) && victim.state == Slot::State::ready &&
+      !victim.is_dropped) {
+    if (shelf_.is_copy_changing(victim.circuit)) return;
+    if (!std::exchange(victim.has_saved_resident_bases, true) &&
+        shelf_.may_grow_copy(victim.circuit, *victim.key->source)) {
+      const uint64_t for_newcomer = left_after(
+          shelf_.facts(newcomer)->sizes[device_].best.streamed_bytes, shelf_.copy_bytes(newcomer));
+      const uint64_t wanted = std::min(victim.key->loaded->bytes_not_copied(CopyExtent::resident),
+                                       left_after(shelf_.room_for_copies(), for_newcomer));
+      if (shelf_.grow_copy(details_of(victim), CopyExtent::resident, wanted)) return;
+    }
+  }
+  unload_when_idle(victim);
+}
+
+void DeviceKeys::load(const CircuitId& id, const JobTag& job, Clock::time_point now) {
+  const auto key = std::make_shared<DeviceKey>();
+  key->source = shelf_.source_for_load(id, now);
+  if (!key->source) return;
+
+  const Footprint others = taken_from_pool_of(id);
+  Room room = pools_.room_for(id.kind, settings_);
+  room.device_bytes -= others.device_bytes;
+  Footprint most = shelf_.facts(id)->sizes[device_].best;
+  if (!fits(others + most, pools_.capacity_for(id.kind))) {
+    most.workspace_bytes = std::max(others.workspace_bytes, need_of(id).workspace_bytes);
+    most.device_bytes = room.device_bytes - most.workspace_bytes;
+  }
+  key->host_memory = ledger_.record_loaded_key(most.host_bytes);
+
+  slots_.push_back({id, outbox_.last_id() + 1, job, key, most, now});
+  outbox_.launch(details_of(slots_.back()), work::Load{room});
+}
+
+void DeviceKeys::unload_when_idle(Slot& slot) {
+  if (slot.state == Slot::State::unloading) return;
+  bool is_in_use = false;
+  for (const SharedTask& task : outbox_.running()) {
+    if (task->load == slot.load) task->must_stop = is_in_use = true;
+  }
+  if (is_in_use) return;
+  slot.state = Slot::State::unloading;
+  slot.is_dropped = true;
+  outbox_.launch(details_of(slot), work::Unload());
+}
+
+void DeviceKeys::copy_before_proving(const KeyFilter& may_shrink_copy, Clock::time_point now) {
+  for (Slot& slot : slots_) {
+    if (slot.state != Slot::State::awaiting_copy || slot.is_dropped) continue;
+    const uint64_t wanted = slot.key->loaded->bytes_not_copied(CopyExtent::streamed);
+    if (wanted > 0 && shelf_.is_copy_changing(slot.circuit)) continue;
+    if (wanted > 0 && shelf_.may_grow_copy(slot.circuit, *slot.key->source)) {
+      if (shelf_.make_room_for_copy(wanted, may_shrink_copy)) continue;
+      if (shelf_.grow_copy(details_of(slot), CopyExtent::streamed, wanted)) {
+        slot.state = Slot::State::copying;
+        continue;
+      }
+    }
+    become_ready(slot, now);
+  }
+}
+
+bool DeviceKeys::start_idle_copy(const KeyFilter& would_delay_a_proof) {
+  return std::ranges::any_of(slots_, [&](const Slot& slot) {
+    if (!is_ready(slot.circuit) || slot.footprint.streamed_bytes == 0 ||
+        would_delay_a_proof(slot.circuit) || !shelf_.may_grow_copy(slot.circuit, *slot.key->source))
+      return false;
+    const uint64_t wanted = slot.key->loaded->bytes_not_copied(CopyExtent::streamed);
+    return shelf_.room_for_copies() >= std::min(wanted, kLeastWorthCopying) &&
+           shelf_.grow_copy(details_of(slot), CopyExtent::streamed, wanted);
+  });
+}
+
+void DeviceKeys::task_ended(Task& task, Clock::time_point now) {
+  Slot& slot = *std::ranges::find(slots_, task.load, &Slot::load);
+  if (task.error && task.error->cause() == Cause::device_full)
+    shortages_[slot.circuit] = {true, now + DeviceHealth::kPauseForMemory};
+  // Loaded anew, the key takes less memory, or loses points that the fault may have damaged.
+  if (task.error) slot.is_dropped = true;
+  if (task.is_sum()) slot.last_used = now;
+
+  if (task.is<work::Unload>() || !slot.key->loaded) return remove(slot);
+  if (task.is<work::Load>()) {
+    slot.footprint = slot.key->loaded->footprint();
+    slot.batch_limit = slot.key->loaded->batch_limit();
+    slot.key->host_memory.shrink_to(slot.footprint.host_bytes);
+    slot.state = Slot::State::awaiting_copy;
+    if (policy_of(slot.circuit.kind).copying != Copying::before_proving) become_ready(slot, now);
+  } else if (slot.state == Slot::State::copying) {
+    become_ready(slot, now);
+  }
+}
+
+// Until now, `last_used` has been when the load began.
+void DeviceKeys::become_ready(Slot& slot, Clock::time_point now) {
+  slot.state = Slot::State::ready;
+  const Span load{stage::kLoadKey, std::exchange(slot.last_used, now), now};
+  if (slot.is_dropped) return;
+  outbox_.tell(&Observer::stage_ended, StageRecord{slot.first_job, load, std::nullopt, device_});
+  finished_loads_.push_back({slot.circuit, load.end - load.start});
+}
+
+void DeviceKeys::remove(const Slot& slot) {
+  // A key that was short of memory may fit now, unless this one never had any.
+  for (auto& [id, shortage] : shortages_) {
+    if (id != slot.circuit &&
+        (slot.state == Slot::State::unloading || !shortages_.contains(slot.circuit)))
+      shortage = {false, {}};
+  }
+  outbox_.discard(slot.key);
+  slots_.remove_if([&](const Slot& other) { return &other == &slot; });
+}
+
+uint64_t DeviceKeys::drop(const CircuitId& id) {
+  const auto slot = std::ranges::find(slots_, id, &Slot::circuit);
+  if (slot == slots_.end() || std::exchange(slot->is_dropped, true)) return 0;
+  return slot->footprint.on_device() + slot->footprint.host_bytes;
+}
+
+void DeviceKeys::drop_load(TaskId load) {
+  for (Slot& slot : slots_) slot.is_dropped = slot.is_dropped || slot.load == load;
+}
+
+void DeviceKeys::report(std::vector<EngineStatus::KeyStatus>& keys) const {
+  for (const Slot& slot : slots_) {
+    std::set<std::pair<JobId, size_t>> users;
+    for (const SharedTask& task : outbox_.running()) {
+      if (task->is_sum() && task->load == slot.load)
+        users.emplace(task->partitions[0].job, task->partitions[0].index);
+    }
+    keys.push_back({slot.circuit, device_, slot.footprint, shelf_.copy_bytes(slot.circuit),
+                    slot.state == Slot::State::ready, users.size(), slot.last_used,
+                    slot.key->source->form});
+  }
+}
+
+const DeviceKeys::Slot* DeviceKeys::find(const CircuitId& id) const {
+  const auto slot = std::ranges::find(slots_, id, &Slot::circuit);
+  return slot == slots_.end() ? nullptr : &*slot;
+}
+
+// What is worth evicting other keys for.
+const Footprint& DeviceKeys::need_of(const CircuitId& id) const {
+  const KeySizes& sizes = shelf_.facts(id)->sizes[device_];
+  return policy_of(id.kind).evicts_to_stay_resident ? sizes.best : sizes.least;
+}
+
+Footprint DeviceKeys::taken_from_pool_of(const CircuitId& id) const {
+  Footprint total;
+  for (const Slot& slot : slots_) {
+    if (share_a_pool(slot.circuit, id)) total = total + slot.footprint;
+  }
+  return total;
+}
+
+bool DeviceKeys::fits_beside_loaded_keys(const CircuitId& id) const {
+  return fits(taken_from_pool_of(id) + need_of(id), pools_.capacity_for(id.kind));
+}
+
+TaskDetails DeviceKeys::details_of(const Slot& slot) const {
+  return {.lane = policy_of(slot.circuit.kind).lane,
+          .job = slot.first_job,
+          .circuit = slot.circuit,
+          .device = device_,
+          .load = slot.load,
+          .key = slot.key};
+}
+
+}  // namespace grotto

@@ -1,0 +1,140 @@
+#include "engine/host_ledger.h"
+
+#include <ranges>
+
+#include "base/error.h"
+
+namespace grotto {
+
+Reservation& Reservation::operator=(Reservation&& other) noexcept {
+  shrink_to(0);
+  ledger_ = other.ledger_;
+  account_ = other.account_;
+  bytes_ = std::exchange(other.bytes_, 0);
+  return *this;
+}
+
+void Reservation::shrink_to(uint64_t bytes) {
+  if (bytes >= bytes_) return;
+  const std::scoped_lock lock(ledger_->mutex_);
+  *account_ -= std::exchange(bytes_, bytes) - bytes;
+}
+
+Reservation Reservation::split_off(uint64_t bytes) {
+  Reservation part;
+  part.ledger_ = ledger_;
+  part.account_ = account_;
+  part.bytes_ = std::min(bytes, bytes_);
+  bytes_ -= part.bytes_;
+  return part;
+}
+
+void Reservation::merge(Reservation other) {
+  if (other.bytes_ == 0) return;
+  if (bytes_ > 0 && account_ != other.account_) throw std::logic_error("unlike reservations");
+  other.bytes_ += std::exchange(bytes_, 0);
+  *this = std::move(other);
+}
+
+HostLedger::Shares HostLedger::Shares::of(uint64_t bytes, bool keys_live_on_host) {
+  const uint64_t queue = bytes / (keys_live_on_host ? 8 : 4);
+  Shares shares{.keys = bytes / 8 * (keys_live_on_host ? 5 : 1)};
+  shares.queue[Lane::winning] = queue / 64;
+  shares.queue[Lane::window] = queue / 4;
+  shares.queue[Lane::sealing] = queue - queue / 64 - queue / 4;
+
+  const uint64_t working = bytes - queue - shares.keys;
+  shares.working.fill(working - std::min(working / 16, 256 * kMiB));
+  shares.working[Lane::winning] = working;
+  return shares;
+}
+
+uint64_t HostLedger::most_for_copies(uint64_t budget) {
+  // The working share of this much holds the witnesses of a WindowPoSt and two PoReps.
+  constexpr uint64_t kLeastKept = 10 * kGiB;
+  return left_after(budget, std::max(budget / 8, kLeastKept));
+}
+
+Reservation HostLedger::reserve_queue(Lane lane, uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (const uint64_t most = shares_beside(0).queue[lane]; bytes > most) {
+    throw Error(Cause::unsupported,
+                "the request needs {}, and the memory budget of {} allows {} for all requests of "
+                "this kind",
+                format_size(bytes), format_size(budget_), format_size(most));
+  }
+  const uint64_t share = shares_beside(copies_).queue[lane];
+  if (bytes > left_after(share, queue_[lane])) {
+    throw Error(Cause::overloaded,
+                "the queue is full: the memory budget allows {} for requests of this kind, and "
+                "this would make it {}",
+                format_size(share), format_size(queue_[lane] + bytes));
+  }
+  return take(queue_[lane], bytes);
+}
+
+std::optional<Reservation> HostLedger::reserve_working(Lane lane, uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  const uint64_t share = shares_beside(copies_).working[lane];
+  if (circuits_ + working_ + bytes <= share) return take(working_, bytes);
+  if (working_ > 0) return std::nullopt;
+  throw Error(Cause::unsupported,
+              "it needs {} of working memory, and the memory budget of {} allows {}",
+              format_size(circuits_ + bytes), format_size(budget_), format_size(share));
+}
+
+Reservation HostLedger::reserve_copy(uint64_t wanted) {
+  const std::scoped_lock lock(mutex_);
+  return take(copies_, std::min(wanted, find_room_for_copies()));
+}
+
+uint64_t HostLedger::room_for_copies() const {
+  const std::scoped_lock lock(mutex_);
+  return find_room_for_copies();
+}
+
+Reservation HostLedger::record_circuit(uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  return take(circuits_, bytes);
+}
+
+Reservation HostLedger::record_loaded_key(uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  return take(keys_, bytes);
+}
+
+uint64_t HostLedger::reserved() const {
+  const std::scoped_lock lock(mutex_);
+  uint64_t total = working_ + circuits_ + keys_ + copies_;
+  for (const uint64_t bytes : queue_) total += bytes;
+  return total;
+}
+
+Reservation HostLedger::take(uint64_t& account, uint64_t bytes) {
+  account += bytes;
+  Reservation reservation;
+  reservation.ledger_ = this;
+  reservation.account_ = &account;
+  reservation.bytes_ = bytes;
+  return reservation;
+}
+
+HostLedger::Shares HostLedger::shares_beside(uint64_t copies) const {
+  return Shares::of(budget_ - copies, keys_live_on_host_);
+}
+
+bool HostLedger::leaves_every_share_enough(uint64_t copies) const {
+  const Shares shares = shares_beside(copies);
+  return circuits_ + working_ <= shares.working[Lane::sealing] && keys_ <= shares.keys &&
+         std::ranges::all_of(kLanes, [&](Lane lane) { return queue_[lane] <= shares.queue[lane]; });
+}
+
+// Growing the copies shrinks every share, and none may shrink below what it holds.
+uint64_t HostLedger::find_room_for_copies() const {
+  const auto sizes = std::views::iota(copies_ + 1, std::max(most_for_copies(budget_), copies_) + 1);
+  const auto too_large = std::ranges::partition_point(
+      sizes, [&](uint64_t copies) { return leaves_every_share_enough(copies); });
+  return too_large - sizes.begin();
+}
+
+}  // namespace grotto

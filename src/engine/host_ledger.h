@@ -1,0 +1,92 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "engine/kind_policy.h"
+
+namespace grotto {
+
+// Accounts for the host memory that the engine and its front ends hold. Any thread may use it.
+//
+// Copies of keys may take much of the budget. What they leave is divided into fixed shares, so that
+// nothing waits for a share that it is itself holding up, and sealing cannot take what a PoSt will
+// need to be admitted.
+class HostLedger {
+ public:
+  // Some memory in the ledger, which it must not outlive. The default is none.
+  class Reservation {
+   public:
+    Reservation() = default;
+    Reservation(Reservation&& other) noexcept { *this = std::move(other); }
+    Reservation& operator=(Reservation&& other) noexcept;
+    ~Reservation() { shrink_to(0); }
+
+    uint64_t bytes() const { return bytes_; }
+    void shrink_to(uint64_t bytes);  // It never grows by this.
+    Reservation split_off(uint64_t bytes);
+    void merge(Reservation other);  // They must be for the same purpose and lane.
+
+   private:
+    friend class HostLedger;
+
+    HostLedger* ledger_ = nullptr;
+    uint64_t* account_ = nullptr;
+    uint64_t bytes_ = 0;
+  };
+
+  struct Shares {
+    PerLane<uint64_t> queue;
+    PerLane<uint64_t> working;  // How full this one share, circuits included, a lane may make it.
+    uint64_t keys;
+
+    // A GPU's keys need little of the host, and the CPU's live there whole.
+    static Shares of(uint64_t bytes, bool keys_live_on_host);
+  };
+
+  static uint64_t most_for_copies(uint64_t budget);
+
+  HostLedger(uint64_t budget, bool keys_live_on_host)
+      : budget_(budget), keys_live_on_host_(keys_live_on_host) {}
+
+  // For a request, from its first byte on, and then for the statement decoded from it. Throws with
+  // Cause::overloaded if the lane's share of the queue has no room now, and with
+  // Cause::unsupported if it never will.
+  Reservation reserve_queue(Lane lane, uint64_t bytes);
+
+  // For decoding and witnesses. Nothing if there is no room now. Throws with Cause::unsupported if
+  // there never will be.
+  std::optional<Reservation> reserve_working(Lane lane, uint64_t bytes);
+
+  // For a key's host copy: as much of `wanted` as there is room for, which may be none.
+  Reservation reserve_copy(uint64_t wanted);
+  uint64_t room_for_copies() const;
+
+  // These two cannot be refused: circuits are few, and each device's pools bound its keys.
+  Reservation record_circuit(uint64_t bytes);
+  Reservation record_loaded_key(uint64_t bytes);
+
+  uint64_t budget() const { return budget_; }
+  uint64_t reserved() const;
+
+ private:
+  Reservation take(uint64_t& account, uint64_t bytes);
+  Shares shares_beside(uint64_t copies) const;
+  bool leaves_every_share_enough(uint64_t copies) const;
+  uint64_t find_room_for_copies() const;
+
+  uint64_t budget_;
+  bool keys_live_on_host_;
+
+  mutable std::mutex mutex_;
+  PerLane<uint64_t> queue_{};
+  uint64_t working_ = 0;
+  uint64_t circuits_ = 0;
+  uint64_t keys_ = 0;
+  uint64_t copies_ = 0;
+};
+
+using Reservation = HostLedger::Reservation;
+
+}  // namespace grotto

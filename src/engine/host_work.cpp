@@ -1,0 +1,79 @@
+#include "engine/host_work.h"
+
+#include "filecoin/proof_kinds.h"
+
+namespace grotto {
+
+void HostWork::advance(Job& job, Clock::time_point now) {
+  const Lane lane = job.policy().lane;
+  if (job.stage() == Job::Stage::queued && has_free_worker(lane)) {
+    if (auto scratch = reserve(lane, decoding_memory(job.request())))
+      outbox_.launch({.lane = lane, .job = job.tag()}, job.start_decoding(std::move(*scratch)));
+  }
+
+  // A PoSt's witness is large, and takes less time to make than to prove.
+  const size_t lookahead = device_count_ * (job.policy().works_ahead ? settings_.lookahead : 1);
+  Ahead& ahead = ahead_[lane];
+  const bool joins_batch =
+      ahead.jobs_in_next_batch > 0 && ahead.jobs_in_next_batch < settings_.max_batch_jobs;
+  if (job.stage() == Job::Stage::decoded && (ahead.partitions < lookahead || joins_batch)) {
+    if (const KeyShelf::Facts* facts = shelf_.facts(*job.circuit())) {
+      if (auto memory = reserve(lane, job.partitions().size() * facts->witness_bytes)) {
+        job.start(std::move(*memory), now);
+        if (!job.is_preload()) outbox_.tell(&Observer::stage_ended, job.time_in_queue());
+      }
+    }
+  }
+
+  if (job.stage() != Job::Stage::started) {
+    ahead = {ahead.partitions + lookahead, settings_.max_batch_jobs};
+    return;
+  }
+  start_partition_tasks(job);
+  ahead.partitions += job.count_partitions(
+      [](const PartitionWork& work) { return work.state() < PartitionState::on_device; });
+  if (awaits_batch(job)) ++ahead.jobs_in_next_batch;
+}
+
+// Once a job has to wait for memory, no later one may take any, or it could wait for ever.
+std::optional<Reservation> HostWork::reserve(Lane lane, uint64_t bytes) {
+  if (is_memory_awaited_) return std::nullopt;
+  std::optional<Reservation> memory = ledger_.reserve_working(lane, bytes);
+  is_memory_awaited_ = !memory;
+  return memory;
+}
+
+bool HostWork::has_free_worker(Lane lane) const {
+  return outbox_.count_running([&](const Task& task) {
+    return task.lane == lane && task.is<work::Decode, work::MakeWitness>();
+  }) < settings_.witness_workers;
+}
+
+void HostWork::start_partition_tasks(Job& job) {
+  const Lane lane = job.policy().lane;
+  const auto is_verifying = [&](const Task& task) {
+    return task.lane == lane && task.is<work::Verify>();
+  };
+  for (size_t k = 0; k < job.partitions().size(); ++k) {
+    PartitionWork& work = job.partitions()[k];
+    const auto launch = [&](Task::Work what) {
+      outbox_.launch({lane, job.tag(), {{job.tag().id, k}}, job.circuit()}, std::move(what));
+    };
+    if (work.state() == PartitionState::pending && has_free_worker(lane)) {
+      launch(work::MakeWitness{job.statement(), shelf_.facts(*job.circuit())->circuit,
+                               work.start_witness()});
+    } else if (work.has_all_sums() && !outbox_.is_running(is_verifying)) {
+      launch(work::Verify{job.statement(), job.verifying_key(), work.start_verifying()});
+    }
+  }
+}
+
+bool HostWork::awaits_batch(const Job& job) const {
+  if (!job.policy().works_ahead || job.has_reached_a_device()) return false;
+  for (size_t device = 0; device < device_count_; ++device) {
+    if (keys_.on(device).takes_batches(*job.circuit())) return true;
+  }
+  return false;
+}
+
+}  // namespace grotto

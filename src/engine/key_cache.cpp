@@ -1,0 +1,148 @@
+#include "engine/key_cache.h"
+
+namespace grotto {
+
+KeyCache::KeyCache(const EngineSettings& settings, const std::vector<KeyPools>& pools,
+                   const DeviceHealth& health, KeyShelf& shelf, HostLedger& ledger, Outbox& outbox)
+    : health_(health), shelf_(shelf), outbox_(outbox) {
+  for (size_t device = 0; device < pools.size(); ++device)
+    devices_.emplace_back(device, pools[device], settings, shelf, ledger, outbox);
+}
+
+std::vector<size_t> KeyCache::usable_devices(const CircuitId& id,
+                                             const std::set<size_t>& avoided) const {
+  std::vector<size_t> usable;
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    if (!health_.status(device).is_in_trouble() && devices_[device].can_hold(id) &&
+        !avoided.contains(device))
+      usable.push_back(device);
+  }
+  return usable;
+}
+
+bool KeyCache::must_take_turns(const CircuitId& x, const CircuitId& y) const {
+  return shelf_.facts(x) != nullptr && shelf_.facts(y) != nullptr &&
+         std::ranges::none_of(devices_,
+                              [&](const DeviceKeys& keys) { return keys.can_hold_both(x, y); });
+}
+
+std::vector<DeviceKeys::FinishedLoad> KeyCache::arrange(std::span<const Demand> demands,
+                                                        Clock::time_point now) {
+  std::map<CircuitId, size_t> devices_wanted;
+  for (DeviceKeys& keys : devices_) keys.clear_assignments();
+  for (const Demand& demand : demands)
+    assign(demand, devices_wanted[demand.circuit] += demand.devices);
+
+  shelf_.empty_suspect_copies();
+  const auto is_in_demand = [&](const CircuitId& id) { return devices_wanted.contains(id); };
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    devices_[device].move_keys(health_.status(device).service, is_in_demand, now);
+    devices_[device].copy_before_proving([&](const CircuitId& id) { return may_shrink_copy(id); },
+                                         now);
+  }
+  start_idle_copy(demands);
+
+  std::vector<DeviceKeys::FinishedLoad> loads;
+  for (DeviceKeys& keys : devices_)
+    std::ranges::move(keys.take_finished_loads(), std::back_inserter(loads));
+  return loads;
+}
+
+// A key stays on the devices that have it, and goes to more until there is one for each partition
+// that needs it, if it fits beside the keys of the jobs before.
+void KeyCache::assign(const Demand& demand, size_t devices_wanted) {
+  const auto cost = [&](size_t device) { return devices_[device].cost_of(demand.circuit); };
+  std::vector<size_t> candidates = usable_devices(demand.circuit, demand.avoided_devices);
+  std::ranges::stable_sort(candidates, {}, cost);
+
+  size_t placed = 0;
+  for (const size_t device : candidates) {
+    const DeviceKeys::Cost its_cost = cost(device);
+    if (placed >= devices_wanted && its_cost != DeviceKeys::Cost::nothing) break;
+    // A device that is short of memory may never take the key, so it does not count as a place.
+    if (devices_[device].assign(demand.circuit, demand.job, !demand.is_preload) &&
+        its_cost != DeviceKeys::Cost::uncertain)
+      ++placed;
+  }
+}
+
+// These copies take only the budget that no sealing key is waiting for, and are made one at a time.
+void KeyCache::start_idle_copy(std::span<const Demand> demands) {
+  const auto changes_a_copy = [](const Task& task) {
+    return task.is<work::GrowCopy, work::ShrinkCopy>();
+  };
+  if (outbox_.is_running(changes_a_copy) || std::ranges::any_of(devices_, &DeviceKeys::is_loading))
+    return;
+  const auto would_delay_a_proof = [&](const CircuitId& id) {
+    return policy_of(id.kind).copying == Copying::when_idle &&
+           std::ranges::count(demands, id, &Demand::circuit) > 0;
+  };
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    if (health_.is_serving(device) && devices_[device].start_idle_copy(would_delay_a_proof)) return;
+  }
+}
+
+// A sealing key that is on a card reads its copy for every partition, so that copy is left alone.
+bool KeyCache::may_shrink_copy(const CircuitId& id) const {
+  return policy_of(id.kind).copying == Copying::when_idle ||
+         std::ranges::none_of(devices_, [&](const DeviceKeys& keys) { return keys.has(id); });
+}
+
+void KeyCache::task_ended(Task& task, Clock::time_point now) {
+  const CircuitId& id = task.circuit.value();
+  if (task.is<work::GrowCopy>()) shelf_.copy_task_ended(task);
+
+  // Opening the files again finds one that has been mended, or a mount that has come back.
+  const bool is_files_fault = task.error && (task.error->cause() == Cause::bad_key ||
+                                             task.error->cause() == Cause::unreadable_key);
+  if (is_files_fault || (task.is<work::Load>() && task.as<work::Load>().files_had_changed))
+    reopen(id, *task.key->source);
+  if (task.error && task.error->cause() == Cause::bad_derived_key &&
+      shelf_.is_open_as(id, *task.key->source))
+    fall_back_to_plain_key(id, task.error->what());
+  devices_[task.device.value()].task_ended(task, now);
+}
+
+void KeyCache::reopen(const CircuitId& id, const OpenKey& source) {
+  if (!shelf_.is_open_as(id, source)) return;
+  shelf_.close(id);
+  for (DeviceKeys& keys : devices_) keys.drop(id);
+}
+
+void KeyCache::fall_back_to_plain_key(const CircuitId& id, std::string_view reason) {
+  const OpenKey* source = shelf_.source(id);
+  if (source == nullptr || source->form != KeyForm::derived) return;
+  shelf_.give_up_derived_key(id, reason);
+  for (DeviceKeys& keys : devices_) keys.drop(id);
+}
+
+void KeyCache::distrust_derived_key(const CircuitId& id) {
+  if (const OpenKey* source = shelf_.source(id))
+    fall_back_to_plain_key(id, source->path + ": it gave the same wrong proof twice");
+}
+
+void KeyCache::distrust(const CircuitId& id, const Source& source) {
+  shelf_.distrust_copy(id, source.load);
+  devices_[source.device].drop_load(source.load);
+}
+
+uint64_t KeyCache::evict(const CircuitId& id) {
+  const auto uses_it = [&](const Task& task) {
+    return task.circuit == id && (task.is_sum() || task.is<work::Load, work::OpenFiles>());
+  };
+  if (outbox_.is_running(uses_it))
+    throw Error(Cause::overloaded, "the {} key is in use", id.name());
+
+  uint64_t freed = shelf_.copy_bytes(id);
+  for (DeviceKeys& keys : devices_) freed += keys.drop(id);
+  shelf_.forget(id);
+  return freed;
+}
+
+std::vector<EngineStatus::KeyStatus> KeyCache::status() const {
+  std::vector<EngineStatus::KeyStatus> keys;
+  for (const DeviceKeys& device : devices_) device.report(keys);
+  return keys;
+}
+
+}  // namespace grotto

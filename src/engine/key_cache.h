@@ -1,0 +1,65 @@
+#pragma once
+
+#include "engine/device_health.h"
+#include "engine/device_keys.h"
+
+namespace grotto {
+
+// A started job's claim on its key.
+struct Demand {
+  const JobTag& job;
+  CircuitId circuit;
+  size_t devices;  // As many as it could use at once.
+  const std::set<size_t>& avoided_devices;
+  bool is_preload;
+};
+
+// Which key is on which device, and what must be loaded or evicted for the jobs.
+//
+// After every event it walks the demands in order, and assigns each device the keys that it should
+// hold. Sums start only with assigned keys, so any other key falls idle, and is evicted if its room
+// is needed.
+class KeyCache {
+ public:
+  KeyCache(const EngineSettings& settings, const std::vector<KeyPools>& pools,
+           const DeviceHealth& health, KeyShelf& shelf, HostLedger& ledger, Outbox& outbox);
+
+  const DeviceKeys& on(size_t device) const { return devices_[device]; }
+
+  // The devices that are large enough for the key, not in trouble, and not to be avoided.
+  std::vector<size_t> usable_devices(const CircuitId& id, const std::set<size_t>& avoided) const;
+
+  // Whether no device has room for both keys at once.
+  bool must_take_turns(const CircuitId& x, const CircuitId& y) const;
+
+  // Returns the loads that have been completed since the last call.
+  std::vector<DeviceKeys::FinishedLoad> arrange(std::span<const Demand> demands,
+                                                Clock::time_point now);
+  void task_ended(Task& task, Clock::time_point now);  // For every task that had a key on a device.
+
+  // A proof with sums from this source was wrong, so its key and the host's copy are made anew.
+  void distrust(const CircuitId& id, const Source& source);
+
+  // The key's derived form, if it is in use, gave the same wrong proof twice. The plain form takes
+  // its place.
+  void distrust_derived_key(const CircuitId& id);
+
+  // Frees all that is held for the key, and returns how much. Throws if a task is using it.
+  uint64_t evict(const CircuitId& id);
+
+  std::vector<EngineStatus::KeyStatus> status() const;
+
+ private:
+  void assign(const Demand& demand, size_t devices_wanted);
+  void start_idle_copy(std::span<const Demand> demands);
+  bool may_shrink_copy(const CircuitId& id) const;
+  void reopen(const CircuitId& id, const OpenKey& source);
+  void fall_back_to_plain_key(const CircuitId& id, std::string_view reason);
+
+  const DeviceHealth& health_;
+  KeyShelf& shelf_;
+  Outbox& outbox_;
+  std::vector<DeviceKeys> devices_;
+};
+
+}  // namespace grotto

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+
+#include "engine/outbox.h"
+
+namespace grotto {
+
+// The host's side of each key: its compiled circuit, its open files and the copy of its bases. All
+// three outlive the key's loads on the devices.
+class KeyShelf {
+ public:
+  // What is known of a key once its files have been opened.
+  struct Facts {
+    std::shared_ptr<const Held<Circuit>> circuit;
+    std::vector<KeySizes> sizes;  // On each device.
+    uint64_t witness_bytes = 0;
+  };
+
+  KeyShelf(HostLedger& ledger, Outbox& outbox) : ledger_(ledger), outbox_(outbox) {}
+
+  const Facts* facts(const CircuitId& id) const;  // Null until it has first been opened.
+
+  // Null while the files are closed, or a suspect copy has yet to be emptied.
+  std::shared_ptr<OpenKey> source_for_load(const CircuitId& id, Clock::time_point now);
+
+  void open_if_closed(const CircuitId& id, const JobTag& job);
+  void opened(Task& task);
+  const OpenKey* source(const CircuitId& id) const;  // Null while the files are closed.
+  bool is_open_as(const CircuitId& id, const OpenKey& key) const { return source(id) == &key; }
+
+  // Drops the copy, and has the files opened again when they are next needed.
+  void close(const CircuitId& id);
+
+  // The same, and its past faults are forgotten too. Only the compiled circuit stays.
+  void forget(const CircuitId& id);
+
+  // As `close`, but the key will be opened in its plain form, with this warning.
+  void give_up_derived_key(const CircuitId& id, std::string_view reason);
+
+  // A proof made with this load was wrong, and the copy that it read may be why.
+  void distrust_copy(const CircuitId& id, TaskId load);
+  void empty_suspect_copies();
+
+  uint64_t copy_bytes(const CircuitId& id) const;
+  bool is_copy_changing(const CircuitId& id) const;
+  bool may_grow_copy(const CircuitId& id, const OpenKey& source) const;
+  uint64_t room_for_copies() const { return ledger_.room_for_copies(); }
+
+  // Shrinks the least recently used copy that `may_shrink` allows, towards leaving `wanted` bytes
+  // free. Returns whether there is any such shrinking to wait for.
+  bool make_room_for_copy(uint64_t wanted, const std::function<bool(const CircuitId&)>& may_shrink);
+
+  // Starts a task that adds up to `wanted` bytes to the copy. Returns false if there is no room.
+  bool grow_copy(TaskDetails details, CopyExtent extent, uint64_t wanted);
+  void copy_task_ended(Task& task);
+
+ private:
+  struct Entry {
+    std::optional<Facts> facts;
+    std::shared_ptr<OpenKey> source;
+    Clock::time_point last_loaded;
+    bool is_copy_suspect = false;
+    TaskId copy_trusted_after = 0;  // Earlier loads read a copy that has since been emptied.
+    bool has_copying_failed = false;
+    bool has_warned = false;
+    bool has_derived_key_failed = false;
+  };
+
+  void shrink_copy(const CircuitId& id, std::shared_ptr<OpenKey> source, uint64_t bytes_to_keep);
+  void stop_growing_copy(const CircuitId& id);
+
+  HostLedger& ledger_;
+  Outbox& outbox_;
+  std::map<CircuitId, Entry> entries_;
+};
+
+}  // namespace grotto

@@ -1,0 +1,69 @@
+// How the scheduler and its parts act on the world. They run under the engine's lock, so they only
+// write down here what is to be done, and the engine does it after letting go of the lock.
+#pragma once
+
+#include "engine/task.h"
+
+namespace grotto {
+
+struct Answer {
+  std::promise<Outcome> promise;
+  std::shared_future<Outcome> future = promise.get_future();
+  OnAnswer on_answer;
+  Outcome outcome;
+
+  void deliver() {
+    promise.set_value(std::move(outcome));
+    if (on_answer) on_answer(future.get());
+  }
+};
+
+struct Effects {
+  std::vector<SharedTask> tasks;
+  std::vector<News> news;
+  std::vector<Answer> answers;
+  std::vector<std::shared_ptr<const void>> garbage;  // Freeing gigabytes takes a while.
+};
+
+class Outbox {
+ public:
+  Task& launch(TaskDetails details, Task::Work work) {
+    // NOLINTNEXTLINE(modernize-make-shared): it cannot fill an aggregate in every compiler.
+    running_.push_back(SharedTask(new Task{std::move(details), ++last_id_, std::move(work)}));
+    return *effects_.tasks.emplace_back(running_.back());
+  }
+
+  void retire(SharedTask task) {
+    std::erase(running_, task);
+    discard(std::move(task));
+  }
+
+  const std::vector<SharedTask>& running() const { return running_; }
+  TaskId last_id() const { return last_id_; }
+
+  size_t count_running(const auto& matches) const {
+    return std::ranges::count_if(running_, [&](const SharedTask& task) { return matches(*task); });
+  }
+
+  bool is_running(const auto& matches) const { return count_running(matches) > 0; }
+
+  template <class Method, class... Args>
+  void tell(Method method, const Args&... args) {
+    effects_.news.push_back(news_of(method, args...));
+  }
+
+  void answer(Answer answer) { effects_.answers.push_back(std::move(answer)); }
+
+  void discard(std::shared_ptr<const void> garbage) {
+    if (garbage) effects_.garbage.push_back(std::move(garbage));
+  }
+
+  Effects take_effects() { return std::exchange(effects_, {}); }
+
+ private:
+  std::vector<SharedTask> running_;
+  TaskId last_id_ = 0;
+  Effects effects_;
+};
+
+}  // namespace grotto

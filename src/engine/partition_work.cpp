@@ -1,0 +1,162 @@
+#include "engine/partition_work.h"
+
+namespace grotto {
+
+PartitionState PartitionWork::state() const {
+  if (phase_ == Phase::pending) return PartitionState::pending;
+  if (phase_ == Phase::synthesizing) return PartitionState::synthesizing;
+  if (phase_ == Phase::verifying) return PartitionState::verifying;
+  if (phase_ == Phase::done) return PartitionState::done;
+  if (is_on_device(Half::quotient) || is_on_device(Half::witness_sums))
+    return PartitionState::on_device;
+  return has_started(Half::quotient) && has_started(Half::witness_sums) ? PartitionState::summed
+                                                                        : PartitionState::ready;
+}
+
+EngineStatus::PartitionStatus PartitionWork::status() const {
+  const bool has_only_sums_there =
+      is_on_device(Half::witness_sums) && !is_on_device(Half::quotient);
+  return {state(), source_of(has_only_sums_there ? Half::witness_sums : Half::quotient).device,
+          dispatched_};
+}
+
+void PartitionWork::reserve_witness(Reservation memory) {
+  witness_ = std::make_shared<Held<Witness>>();
+  witness_->memory = std::move(memory);
+}
+
+std::shared_ptr<Held<Witness>> PartitionWork::start_witness() {
+  phase_ = Phase::synthesizing;
+  return witness_;
+}
+
+bool PartitionWork::is_waiting_for(Half half) const {
+  return phase_ == Phase::summing && !has_started(half);
+}
+
+std::optional<size_t> PartitionWork::preferred_device() const {
+  const HalfWork& sums = halves_[Half::witness_sums];
+  return has_started(Half::witness_sums) && sums.is_alone ? std::optional(sums.source.device)
+                                                          : std::nullopt;
+}
+
+void PartitionWork::start(Half half, const Task& task, bool leads_task, Clock::time_point now) {
+  if (state() != PartitionState::on_device) dispatched_ = now;
+  halves_[half] = {.progress = Progress::running,
+                   .source = {task.device.value(), task.load, task.key->source->form},
+                   .leads_task = leads_task,
+                   .is_alone = task.partitions.size() == 1,
+                   .failures = halves_[half].failures};
+}
+
+void PartitionWork::finish_quotient(const Task& task, const QuotientSum& result) {
+  sums_.h = result.h;
+  finish(Half::quotient, task, result.use);
+}
+
+void PartitionWork::finish_witness_sums(const Task& task, const WitnessSums& sums,
+                                        const DeviceUse& use) {
+  sums_.witness = sums;
+  finish(Half::witness_sums, task, use);
+}
+
+void PartitionWork::finish(Half half, const Task& task, const DeviceUse& use) {
+  HalfWork& work = halves_[half];
+  work.progress = Progress::done;
+  if (work.leads_task) {
+    work.time = {work.source.device,
+                 task.began,
+                 {stage::kDevice, use.spans.front().start, use.spans.back().end},
+                 use.bus_bytes};
+  }
+
+  // Sums of a key's two forms do not add up, so those from the earlier load are made again.
+  const Source& of_quotient = source_of(Half::quotient);
+  const Source& of_witness = source_of(Half::witness_sums);
+  if (has_all_sums() && of_quotient.form != of_witness.form)
+    restart(of_quotient.load < of_witness.load ? Half::quotient : Half::witness_sums);
+}
+
+bool PartitionWork::count_failure(Half half) {
+  const size_t before = attempts_used();
+  ++halves_[half].failures;
+  return attempts_used() > before;
+}
+
+size_t PartitionWork::attempts_used() const {
+  return rejected_.size() +
+         std::max(halves_[Half::quotient].failures, halves_[Half::witness_sums].failures);
+}
+
+bool PartitionWork::has_all_sums() const {
+  return phase_ == Phase::summing && std::ranges::all_of(halves_, [](const HalfWork& work) {
+           return work.progress == Progress::done;
+         });
+}
+
+std::vector<PartitionWork::DeviceTime> PartitionWork::device_times() const {
+  std::vector<DeviceTime> times;
+  for (const HalfWork& work : halves_) {
+    if (!work.time) continue;
+    if (times.empty() || times.back().device != work.time->device) {
+      times.push_back(*work.time);
+      continue;
+    }
+    DeviceTime& both = times.back();
+    both.picked_up = std::min(both.picked_up, work.time->picked_up);
+    both.span.start = std::min(both.span.start, work.time->span.start);
+    both.span.end = std::max(both.span.end, work.time->span.end);
+    both.bus_bytes += work.time->bus_bytes;
+  }
+  return times;
+}
+
+const KeySums& PartitionWork::start_verifying() {
+  phase_ = Phase::verifying;
+  return sums_;
+}
+
+bool PartitionWork::repeats_a_rejected_proof() const {
+  return std::ranges::any_of(rejected_, [&](const Rejected& attempt) {
+    return attempt.sums.h == sums_.h && attempt.sums.witness == sums_.witness;
+  });
+}
+
+std::vector<Source> PartitionWork::reject() {
+  std::vector<Source> wrong = contradicted_sources();
+  rejected_.push_back({sums_, source_of(Half::witness_sums), source_of(Half::quotient)});
+  phase_ = Phase::summing;
+  restart(Half::witness_sums);
+  restart(Half::quotient);
+  return wrong;
+}
+
+std::vector<Source> PartitionWork::accept(Bytes proof) {
+  phase_ = Phase::done;
+  proof_ = std::move(proof);
+  return contradicted_sources();
+}
+
+bool PartitionWork::is_on_device(Half half) const {
+  return halves_[half].progress == Progress::running && halves_[half].leads_task;
+}
+
+// A device was wrong if the latest sums for the same witness differ from its earlier ones, and
+// either verify or are also its own. A bad parameter file or a stranger's input gives the same sums
+// every time, so neither can take a sound card out of service.
+std::vector<Source> PartitionWork::contradicted_sources() const {
+  std::vector<Source> wrong;
+  const auto judge = [&](bool differs, const Source& earlier, Half half) {
+    if (differs && (phase_ == Phase::done || earlier.device == source_of(half).device))
+      wrong.push_back(earlier);
+  };
+  for (const Rejected& attempt : rejected_) {
+    // The two forms of a key give different sums when both are right.
+    if (attempt.of_quotient.form != source_of(Half::quotient).form) continue;
+    judge(attempt.sums.h != sums_.h, attempt.of_quotient, Half::quotient);
+    judge(attempt.sums.witness != sums_.witness, attempt.of_witness_sums, Half::witness_sums);
+  }
+  return wrong;
+}
+
+}  // namespace grotto

@@ -1,0 +1,137 @@
+// One piece of work for one thread. The scheduler fills in the inputs, and reads the outputs only
+// once the task is over. A task shares nothing else with it, and holds whatever it works on, so it
+// may outlast its job.
+#pragma once
+
+#include <atomic>
+#include <variant>
+
+#include "engine/held.h"
+#include "engine/observer.h"
+
+namespace grotto {
+namespace work {
+
+struct Decode {
+  Request request;
+  Reservation scratch;
+  std::shared_ptr<Held<Statement>> statement;  // Its memory is the request's at first.
+};
+
+// Opens a key's files, and compiles its circuit unless that is given.
+struct OpenFiles {
+  std::shared_ptr<const Held<Circuit>> circuit;
+  bool may_use_derived_key = true;
+
+  std::shared_ptr<OpenKey> opened;
+  std::vector<KeySizes> sizes;  // For each device.
+  uint64_t witness_bytes = 0;
+};
+
+struct MakeWitness {
+  std::shared_ptr<const Held<Statement>> statement;
+  std::shared_ptr<const Held<Circuit>> circuit;
+  std::shared_ptr<Held<Witness>> witness;
+};
+
+// Assembles a partition's proof and verifies it. If it is wrong, the error's cause is the device.
+struct Verify {
+  std::shared_ptr<const Held<Statement>> statement;
+  std::shared_ptr<const VerifyingKey> key;
+  KeySums sums;
+
+  Bytes proof;
+};
+
+struct ShrinkCopy {
+  std::shared_ptr<OpenKey> source;
+  uint64_t bytes_to_keep = 0;
+};
+
+struct TestDevice {
+  bool gave_known_answer = false;
+};
+
+struct Load {
+  Room room;
+
+  bool files_had_changed = false;  // Nothing was loaded, because they have to be opened again.
+};
+
+struct GrowCopy {
+  CopyExtent extent;
+  uint64_t most_bytes = 0;
+
+  std::optional<std::string> warning;
+};
+
+struct Unload {};
+
+struct SumQuotient {
+  SharedWitness witness;
+
+  QuotientSum result;
+};
+
+struct SumWitnesses {
+  std::vector<SharedWitness> batch;
+
+  BatchSums result;
+};
+
+}  // namespace work
+
+using TaskId = uint64_t;  // They rise with time. A load of a key goes by its task's id.
+
+struct PartitionRef {
+  JobId job;
+  size_t index;
+};
+
+struct TaskDetails {
+  Lane lane = Lane::sealing;
+  JobTag job;                            // The one that it was started for, if any.
+  std::vector<PartitionRef> partitions;  // The first is that job's.
+  std::optional<CircuitId> circuit;
+  std::optional<size_t> device;
+  TaskId load = 0;  // With `key`, for a task that uses one on the device.
+  std::shared_ptr<DeviceKey> key;
+};
+
+struct Task : TaskDetails {
+  using Work = std::variant<work::Decode, work::OpenFiles, work::MakeWitness, work::Verify,
+                            work::ShrinkCopy, work::TestDevice, work::Load, work::GrowCopy,
+                            work::Unload, work::SumQuotient, work::SumWitnesses>;
+
+  TaskId id;
+  Work work;
+
+  // Outputs.
+  Clock::time_point began{};
+  Clock::time_point ended{};
+  std::optional<Error> error{};
+  bool was_stopped = false;
+
+  // These two are used while it runs. Work that cannot be interrupted ignores `must_stop`.
+  std::atomic<bool> must_stop = false;
+  std::atomic<Clock::time_point> last_progress{};
+
+  bool is_given_up = false;  // The scheduler's own: it stalled, and its jobs went on without it.
+
+  template <class... Kinds>
+  bool is() const {
+    return (std::holds_alternative<Kinds>(work) || ...);
+  }
+
+  template <class Kind>
+  Kind& as() {
+    return std::get<Kind>(work);
+  }
+
+  bool is_sum() const { return is<work::SumQuotient, work::SumWitnesses>(); }
+  bool succeeded() const { return !error && !was_stopped; }
+};
+
+using SharedTask = std::shared_ptr<Task>;
+
+}  // namespace grotto

@@ -1,0 +1,158 @@
+#include "engine/task_results.h"
+
+namespace grotto {
+namespace {
+
+Half half_of(const Task& task) {
+  return task.is<work::SumQuotient>() ? Half::quotient : Half::witness_sums;
+}
+
+bool may_pass(Cause cause) {
+  return cause == Cause::device || cause == Cause::host || cause == Cause::unreadable_key;
+}
+
+}  // namespace
+
+void TaskResults::take(Task& task) const {
+  if (task.error) return take_failure(task, *task.error);
+  if (task.is_sum()) return task.was_stopped ? restart_sums(task) : take_sums(task);
+
+  Job* job = jobs_.find(task.job.id);
+  if (job == nullptr) return;
+  if (task.is<work::Decode>()) {
+    job->finish_decoding();
+  } else if (task.is<work::MakeWitness>()) {
+    job->timings().synthesis += task.ended - task.began;
+    job->partitions()[task.partitions[0].index].finish_witness();
+  } else if (task.is<work::Verify>()) {
+    accept_proof(*job, task);
+  }
+}
+
+void TaskResults::take_failure(const Task& task, const Error& error) const {
+  if (task.is_sum()) restart_sums(task);
+  // The KeyCache has turned to the plain key, and the jobs have lost only time.
+  if (error.cause() == Cause::bad_derived_key) return;
+  if (task.is<work::OpenFiles, work::Load, work::GrowCopy>()) return fail_key_task(task, error);
+  Job* job = task.is<work::Unload>() ? nullptr : jobs_.find(task.job.id);
+  if (job == nullptr) return;
+
+  if (task.is<work::Verify>() && error.cause() == Cause::device) {
+    reject_proof(*job, task, error);
+  } else if (!task.is_sum()) {
+    fail(*job, error);
+  } else if (error.cause() == Cause::device_full) {
+    note_wait_for_memory(*job, *task.device, error);
+  } else {
+    if (error.cause() == Cause::device) job->avoid(*task.device);
+    PartitionWork& work = job->partitions()[task.partitions[0].index];
+    if (work.count_failure(half_of(task)) || !may_pass(error.cause()))
+      retry_or_fail(*job, work.attempts_used(), *task.device, error);
+  }
+}
+
+void TaskResults::take_sums(Task& task) const {
+  const bool is_quotient = task.is<work::SumQuotient>();
+  const DeviceUse& use = is_quotient ? task.as<work::SumQuotient>().result.use
+                                     : task.as<work::SumWitnesses>().result.use;
+  for (size_t i = 0; i < task.partitions.size(); ++i) {
+    Job* job = jobs_.find(task.partitions[i].job);
+    if (job == nullptr) continue;
+    if (i == 0) job->timings().device += use.spans.back().end - use.spans.front().start;
+
+    PartitionWork& work = job->partitions()[task.partitions[i].index];
+    is_quotient
+        ? work.finish_quotient(task, task.as<work::SumQuotient>().result)
+        : work.finish_witness_sums(task, task.as<work::SumWitnesses>().result.members.at(i), use);
+    if (work.has_all_sums()) report_device_time(*job, task.partitions[i].index);
+  }
+}
+
+void TaskResults::report_device_time(Job& job, size_t partition) const {
+  for (const auto& [device, picked_up, span, bus_bytes] :
+       job.partitions()[partition].device_times()) {
+    const Span upload{stage::kUpload, picked_up, std::max(picked_up, span.start)};
+    outbox_.tell(&Observer::stage_ended, StageRecord{job.tag(), upload, partition, device});
+    outbox_.tell(&Observer::stage_ended,
+                 StageRecord{job.tag(), span, partition, device, false, bus_bytes});
+  }
+}
+
+void TaskResults::accept_proof(Job& job, Task& task) const {
+  PartitionWork& work = job.partitions()[task.partitions[0].index];
+  for (const Source& wrong : work.accept(std::move(task.as<work::Verify>().proof)))
+    health_.convict(wrong, now_);
+  outbox_.discard(work.release_witness());
+
+  const size_t total = job.partitions().size();
+  outbox_.tell(&Observer::partition_proved, job.tag(), total - job.partitions_left(), total);
+  if (job.partitions_left() > 0) return;
+
+  Outcome outcome;
+  for (const PartitionWork& partition : job.partitions()) append(outcome.proof, partition.proof());
+  jobs_.answer(job.tag().id, std::move(outcome), now_);
+}
+
+// If two devices shared the work, avoiding either might send every attempt to the faulty one. The
+// next attempt is one device's alone, so it tells which.
+void TaskResults::reject_proof(Job& job, const Task& task, const Error& error) const {
+  PartitionWork& work = job.partitions()[task.partitions[0].index];
+  const size_t device = work.source_of(Half::quotient).device;
+  if (work.source_of(Half::witness_sums).device == device) job.avoid(device);
+  for (const Source& source :
+       std::set{work.source_of(Half::quotient), work.source_of(Half::witness_sums)}) {
+    keys_.distrust(*job.circuit(), source);
+    health_.suspect(source.device, Fault::wrong_proof, error);
+  }
+  if (work.source_of(Half::quotient).form == KeyForm::derived && work.repeats_a_rejected_proof())
+    keys_.distrust_derived_key(*job.circuit());
+  for (const Source& wrong : work.reject()) health_.convict(wrong, now_);
+  if (health_.is_any_left()) retry_or_fail(job, work.attempts_used(), device, error);
+}
+
+void TaskResults::restart_sums(const Task& task) const {
+  for (const PartitionRef& partition : task.partitions) {
+    if (Job* job = jobs_.find(partition.job))
+      job->partitions()[partition.index].restart(half_of(task));
+  }
+}
+
+// The failure is that of every job which is waiting for the key.
+void TaskResults::fail_key_task(const Task& task, const Error& error) const {
+  for (const SharedJob& job : jobs_.in_order()) {
+    if (job->circuit() != task.circuit) continue;
+    if (task.is<work::OpenFiles>()) {
+      fail(*job, error);
+    } else if (job->stage() != Job::Stage::started ||
+               job->avoided_devices().contains(*task.device)) {
+      continue;
+    } else if (error.cause() == Cause::device_full) {
+      note_wait_for_memory(*job, *task.device, error);
+    } else {
+      if (error.cause() == Cause::device) job->avoid(*task.device);
+      retry_or_fail(*job, job->count_failed_load(), *task.device, error);
+    }
+  }
+}
+
+void TaskResults::note_wait_for_memory(Job& job, size_t device, const Error& error) const {
+  if (job.is_first_wait_for_memory()) outbox_.tell(&Observer::retried, job.tag(), device, error);
+}
+
+void TaskResults::retry_or_fail(Job& job, size_t attempts_used, size_t device,
+                                const Error& error) const {
+  if (!may_pass(error.cause())) {
+    fail(job, error);
+  } else if (attempts_used >= settings_.max_attempts) {
+    fail(job, Error(error.cause(), "{} (attempt {} of {})", error.what(), attempts_used,
+                    settings_.max_attempts));
+  } else {
+    outbox_.tell(&Observer::retried, job.tag(), device, error);
+  }
+}
+
+void TaskResults::fail(const Job& job, const Error& error) const {
+  jobs_.answer(job.tag().id, {.status = Outcome::Status::failed, .error = error}, now_);
+}
+
+}  // namespace grotto

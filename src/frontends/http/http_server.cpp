@@ -1,0 +1,79 @@
+#include "frontends/http/http_server.h"
+
+#include <fmt/format.h>
+
+#include "frontends/http/page_json.h"
+#include "frontends/http/pages.h"
+#include "frontends/http/status_json.h"
+#include "service/config_values.h"
+
+namespace grotto {
+namespace {
+
+// A browser sends the cookies of every other service on the same host.
+constexpr size_t kRoomForCookies = 64 * kKiB;
+
+Exchange::Reply text_reply(int status, std::string_view text) {
+  return {status, fmt::format("{}\n", text), "text/plain"};
+}
+
+Exchange::Reply verdict_on(const std::vector<std::string>& faults) {
+  return faults.empty() ? text_reply(200, "ok")
+                        : text_reply(503, fmt::format("{}", fmt::join(faults, "\n")));
+}
+
+Exchange::Reply web_file_at(std::string_view path) {
+  for (const WebFile& file : web_files()) {
+    const std::string its_path =
+        file.name == "dashboard.html" ? "/" : fmt::format("/{}", file.name);
+    if (path != its_path || file.name.starts_with("timeline.")) continue;
+    return {200,
+            std::string(file.text),
+            file.content_type(),
+            {{"Content-Security-Policy", "default-src 'self'; img-src data:"}}};
+  }
+  return text_reply(404, "no such page");
+}
+
+}  // namespace
+
+HttpServer::HttpServer(const Config& config, ProverState& state)
+    : state_(state),
+      allow_(config.status_allow.empty() ? config.allow : config.status_allow),
+      allow_key_(config.status_allow.empty() ? "daemon.allow" : "daemon.status_allow"),
+      port_(config.status_listen, [this](const Exchange& exchange) { return answer(exchange); },
+            {.listener = {.on_fault = state.listener_watch(), .keeps_to_ipv4 = true},
+             .longest_headers = kRoomForCookies}) {}
+
+int HttpServer::port() const { return parse_host_and_port(port_.address()).port; }
+
+Exchange::Reply HttpServer::answer(const Exchange& exchange) {
+  Exchange::Reply reply;
+  try {
+    reply = state_.denials.check(allow_, allow_key_, exchange.peer)
+                ? page_for(exchange)
+                : text_reply(403, fmt::format("{} is not in {}", exchange.peer, allow_key_));
+  } catch (const Error& error) {
+    reply = text_reply(error.cause() == Cause::bad_input ? 400 : 500, error.what());
+  }
+  reply.headers["X-Content-Type-Options"] = "nosniff";
+  return reply;
+}
+
+Exchange::Reply HttpServer::page_for(const Exchange& exchange) const {
+  const std::string& path = exchange.path;
+  if (exchange.method != "GET" && exchange.method != "HEAD")
+    return text_reply(404, "the pages can only be read");
+  if (path == "/healthz") return verdict_on(state_.judge_readiness().ailments);
+  if (path == "/readyz") return verdict_on(state_.judge_readiness().obstacles);
+  if (path == "/metrics")
+    return {200, state_.metrics.render(state_.snapshot()), "text/plain; version=0.0.4"};
+  if (path == "/status")
+    return {200, status_json(state_), "application/json", {{"Access-Control-Allow-Origin", "*"}}};
+  if (path != "/dashboard.json") return web_file_at(path);
+  const auto window = exchange.query.find("window");
+  return {200, dashboard_json(
+                   state_, parse_duration(window == exchange.query.end() ? "5m" : window->second))};
+}
+
+}  // namespace grotto

@@ -1,0 +1,106 @@
+// What the waterfall draws of a job. Times are in seconds since the daemon started.
+"use strict";
+
+/**
+ * @typedef {{time: number, result: string, cause: string}} Ending Of a job that was not proved.
+ * @typedef {{number: number, id: string, kind: string, spans: Array[], ending?: Ending}} Job
+ * @typedef {{devices: string[], jobs: Job[], host: string, start_date: number}} Recording
+ *     As page_json.cpp writes it.
+ * @typedef {{job: Job, stage: string, start: number, end: number, partition: ?number,
+ *            device: ?number, isDeviceWork: boolean, awaited?: string}} Span
+ */
+
+// Handing work from one thread to the next takes about this long.
+const SHORTEST_WAIT = 0.0002;
+// The daemon does not know when one of these began until it ends, and sends it with no length.
+const STAGES_SEEN_UNDER_WAY = ["witness", "wait", "verify"];
+
+/** A job that was not proved ends in a span of no length. @param {Job} job @returns {Span[]} */
+function spansOf(job) {
+  const spans = job.spans.map(([stage, start, end, partition, device, isDeviceWork]) => {
+    return { job, stage, start, end, partition, device, isDeviceWork };
+  });
+  if (!job.ending) return spans;
+  const { time } = job.ending;
+  const whole = { job, partition: null, device: null, isDeviceWork: false };
+  return [...spans, { ...whole, stage: "no-proof", start: time, end: time }];
+}
+
+/**
+ * Fills the gaps of a row, so that every moment belongs to a bar.
+ * @param {Span[]} row @param {number} from When the job left the queue.
+ */
+function withoutGaps(row, from) {
+  const filled = [];
+  let reached = from;
+  for (const span of row.toSorted((a, b) => a.start - b.start)) {
+    const gap = { ...span, start: Math.min(reached, span.start), end: span.start, device: null };
+    reached = Number.isFinite(reached) ? Math.max(reached, span.end) : span.end;
+    if (span.stage === "no-proof") {
+      if (gap.end - gap.start > SHORTEST_WAIT) filled.push({ ...gap, stage: "unfinished" });
+    } else if (span.start === span.end && STAGES_SEEN_UNDER_WAY.includes(span.stage)) {
+      filled.push({ ...span, start: gap.start });
+      continue;
+    } else if (gap.end - gap.start > SHORTEST_WAIT) {
+      filled.push({ ...gap, stage: "wait", awaited: span.stage, isDeviceWork: false });
+    }
+    filled.push(span);
+  }
+  return filled;
+}
+
+/**
+ * The rows of a job as they are to be drawn, less all that lies outside the range.
+ * @param {Span[]} spans @param {TimeRange} range @param {number} shortestToDetail In seconds.
+ */
+function visibleRows(spans, range, shortestToDetail) {
+  const [start, end] = extentOf(spans);
+  if (!range.overlaps({ start, end })) return [];
+  const dequeued = spans.find((span) => span.stage === "queue")?.end ?? Infinity;
+  return rowsOf(spans)
+    .map((row) => withoutGaps(atLegibleDetail(row, shortestToDetail), dequeued))
+    .map((row) => row.filter((span) => range.overlaps(span)))
+    .filter((row) => row.length > 0);
+}
+
+/**
+ * A "device" span sums up the device's own stages, so only one of the two is drawn: the stages if
+ * there is room to tell them apart.
+ * @param {Span[]} row @param {number} shortestToDetail In seconds.
+ */
+function atLegibleDetail(row, shortestToDetail) {
+  const summed = row.filter((span) => {
+    return span.stage === "device" && span.end - span.start < shortestToDetail;
+  });
+  return row.filter((span) => {
+    if (span.stage === "device") return summed.includes(span);
+    const isWithin = (whole) => whole.start <= span.start && span.end <= whole.end;
+    return !(span.isDeviceWork && summed.some(isWithin));
+  });
+}
+
+/** @param {Span} span */
+function isOnDevice(span) {
+  return span.isDeviceWork || span.stage === "device";
+}
+
+/** @param {Span[]} spans @returns {[number, number]} */
+function extentOf(spans) {
+  if (spans.length === 0) return [0, 0];
+  return [
+    spans.reduce((least, span) => Math.min(least, span.start), Infinity),
+    spans.reduce((most, span) => Math.max(most, span.end), 0),
+  ];
+}
+
+/**
+ * Sorts a job's spans into rows, one a partition. What the job does as a whole goes in the first.
+ * @param {Span[]} spans @returns {Span[][]}
+ */
+function rowsOf(spans) {
+  const partitions = [...new Set(spans.flatMap((span) => span.partition ?? []))];
+  partitions.sort((a, b) => a - b);
+  const rows = Array.from({ length: Math.max(1, partitions.length) }, () => []);
+  for (const span of spans) rows[Math.max(0, partitions.indexOf(span.partition))].push(span);
+  return rows;
+}

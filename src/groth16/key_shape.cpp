@@ -1,0 +1,46 @@
+#include "groth16/key_shape.h"
+
+#include "groth16/derived_key_format.h"
+
+namespace grotto {
+namespace {
+
+// The circuit owns the set, which may take 25 MB.
+std::shared_ptr<const IndexSet> borrowed(const IndexSet& set) {
+  return {std::shared_ptr<void>(), &set};
+}
+
+}  // namespace
+
+std::string_view KeySection::name() const {
+  const auto index = static_cast<size_t>(sum);
+  return file == KeyForm::plain ? section_name(kPlainSources.at(index))
+                                : section_name(kDerivedSections.at(index));
+}
+
+std::string_view KeySection::stage() const {
+  return std::array{"msm-h", "msm-l", "msm-a", "msm-b"}.at(static_cast<size_t>(sum));
+}
+
+KeyShape KeyShape::of(const Circuit& circuit, KeyForm form) {
+  const bool is_plain = form == KeyForm::plain;
+  Bitmap in_l(circuit.variable_count());
+  in_l.set_range(is_plain ? circuit.input_count : 0, in_l.size());
+  const auto section = [](Sum sum, KeyForm file, const std::shared_ptr<const IndexSet>& variables) {
+    return KeySection{sum, file, variables->count(), variables};
+  };
+  return {circuit,
+          {KeySection{Sum::quotient, form,
+                      is_plain ? KeyLayout::of(circuit).count(Section::h) : circuit.row_count},
+           section(Sum::l, form, std::make_shared<IndexSet>(std::move(in_l))),
+           section(Sum::a, KeyForm::plain, borrowed(circuit.in_a)),
+           section(Sum::b, KeyForm::plain, borrowed(circuit.in_b))}};
+}
+
+uint64_t KeyShape::size_of_bases() const {
+  uint64_t size = 0;
+  for (const KeySection& section : sections) size += section.size();
+  return size;
+}
+
+}  // namespace grotto

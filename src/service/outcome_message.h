@@ -1,0 +1,10 @@
+#pragma once
+
+#include "api/proving.pb.h"
+#include "engine/job.h"
+
+namespace grotto {
+
+cuzk::v1::AwaitProofResponse outcome_message(const std::string& job_id, const Outcome& outcome);
+
+}  // namespace grotto

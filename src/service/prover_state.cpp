@@ -1,0 +1,53 @@
+#include "service/prover_state.h"
+
+namespace grotto {
+namespace {
+
+EngineSettings settings_of(const Config& config) {
+  EngineSettings settings = config.engine;
+  settings.host_budget = config.host_budget();
+  return settings;
+}
+
+}  // namespace
+
+Machine Machine::of(const Config& config) {
+  return {Catalog::filecoin(config.keys()),
+          in_context("gpus.devices", [&] { return open_devices(config.devices); })};
+}
+
+ProverState::ProverState(const Config& config, Machine machine)
+    : settings(settings_of(config)),
+      log(config.log_level, config.log_format, config.log_timeline, config.log_stream),
+      metrics(machine.devices.size()),
+      readiness(config),
+      engine(std::move(machine.catalog), std::move(machine.devices), settings,
+             {&log, &metrics, &timeline, &history, &readiness}) {}
+
+Snapshot ProverState::snapshot() const {
+  const EngineStatus status = engine.status();
+  return {status,
+          engine.devices(),
+          settings,
+          Clock::now() - start,
+          peak_memory.bytes(),
+          log.dropped_lines(),
+          lotus.read(),
+          readiness.judge(status)};
+}
+
+Listener::OnFault ProverState::listener_watch() {
+  return [this](const std::string& address, const std::string& fault) {
+    readiness.set_listener_fault(address, fault);
+    if (fault.empty()) return log.info(address + " takes callers again");
+    log.error(fmt::format("{} takes no callers: {}", address, fault));
+  };
+}
+
+void ProverState::report_refusal(const JobTag& request, const Error& error) {
+  metrics.count_refusal(request.kind, error.cause());
+  log.refused(request, error);
+  history.refused(request, error);
+}
+
+}  // namespace grotto

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "base/process_memory.h"
+#include "engine/engine.h"
+#include "engine/timeline.h"
+#include "service/config.h"
+#include "service/denials.h"
+#include "service/history.h"
+#include "service/listener.h"
+#include "service/log.h"
+#include "service/metrics.h"
+
+namespace grotto {
+
+// What the engine works with.
+struct Machine {
+  Catalog catalog;
+  Backends devices;
+
+  static Machine of(const Config& config);
+};
+
+// The engine and all that watches it: what the front ends share.
+struct ProverState {
+  ProverState(const Config& config, Machine machine);
+
+  Snapshot snapshot() const;
+
+  // Unlike a snapshot, it asks nothing of the GPUs' driver.
+  Readiness judge_readiness() const { return readiness.judge(engine.status()); }
+
+  // Has a listener's faults logged, and counted against the daemon's health.
+  Listener::OnFault listener_watch();
+
+  // For a request that never became a job, so that the engine cannot tell its observers.
+  void report_refusal(const JobTag& request, const Error& error);
+
+  Clock::time_point start = Clock::now();
+  std::chrono::system_clock::time_point start_date = std::chrono::system_clock::now();
+  EngineSettings settings;
+  PeakMemory peak_memory;
+  Log log;
+  Metrics metrics;
+  Denials denials{log, metrics};
+  Timeline timeline;
+  History history;
+  LotusBoard lotus;
+  ReadinessBoard readiness;
+  Engine engine;
+};
+
+}  // namespace grotto

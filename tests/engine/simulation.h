@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+
+#include "engine/pretend_device.h"
+#include "engine/scheduler.h"
+#include "support/seeded.h"
+
+namespace grotto::test {
+
+// One random schedule for the scheduler, on a clock of its own and with no threads or arithmetic.
+// Jobs arrive and are cancelled, tasks fail, and a neighbour comes and goes on the cards. It fails
+// the test as soon as a promise is broken.
+class Simulation {
+ public:
+  struct Tally {
+    size_t proofs = 0;
+    size_t cancelled = 0;
+    size_t failed = 0;
+    size_t loads = 0;
+    size_t shortages = 0;
+    size_t stalls = 0;
+  };
+
+  Simulation(uint64_t seed, Tally& tally);
+
+  void run();
+
+ private:
+  struct Card {
+    uint64_t size;
+    uint64_t used = 0;
+    uint64_t neighbours = 0;
+  };
+  class Key;
+
+  struct Running {
+    SharedTask task;
+    Clock::time_point due;
+    bool hangs = false;
+  };
+
+  uint64_t below(uint64_t limit) { return random_.integer() % limit; }
+  Clock::duration up_to(uint64_t milliseconds) {
+    return std::chrono::milliseconds(1 + below(milliseconds));
+  }
+  bool meets_trouble();
+  EngineSettings choose_settings();
+  std::vector<DeviceInfo> choose_devices();
+  void plan_events();
+
+  void submit();
+  void hear(ProofKind kind, size_t partitions, const Outcome& outcome);
+  void move_neighbour();
+  void step();
+  bool is_frozen(const Task& task) const;
+  void advance();
+  void finish(Task& task);
+
+  void perform(Task& task, work::Decode& work);
+  void perform(Task& task, work::OpenFiles& work);
+  void perform(Task& task, work::MakeWitness& work);
+  void perform(Task& task, work::Verify& work);
+  void perform(Task& task, work::ShrinkCopy& work);
+  void perform(Task& task, work::TestDevice& work);
+  void perform(Task& task, work::Load& work);
+  void perform(Task& task, work::GrowCopy& work);
+  void perform(Task& task, work::Unload& work);
+  void perform(Task& task, work::SumQuotient& work);
+  void perform(Task& task, work::SumWitnesses& work);
+
+  Seeded random_;
+  Tally& tally_;
+  bool has_faults_ = below(2) == 0;
+  Keys keys_ = below(4) == 0 ? Keys::resident : Keys::streamed;
+  EngineSettings settings_ = choose_settings();
+  std::vector<Card> cards_;
+  std::vector<DeviceInfo> devices_ = choose_devices();
+  HostLedger ledger_{settings_.host_budget, false};
+  Scheduler scheduler_{settings_, devices_, ledger_};
+
+  Clock::time_point now_{std::chrono::hours(1)};
+  Clock::time_point calm_from_ = now_ + std::chrono::seconds(40);
+  std::multimap<Clock::time_point, std::function<void()>> events_;
+  std::vector<Running> running_;
+
+  std::vector<std::weak_ptr<const Held<Circuit>>> circuits_;
+  std::vector<JobId> jobs_;
+  std::vector<size_t> answer_counts_;
+  size_t winning_posts_waiting_ = 0;
+  size_t loads_ = 0;
+  size_t reasons_to_load_ = 0;
+};
+
+}  // namespace grotto::test

@@ -1,0 +1,22 @@
+#include "engine/simulation.h"
+
+namespace grotto::test {
+namespace {
+
+constexpr uint64_t kSchedules = 4000;
+
+TEST(SchedulerSimulation, KeepsItsPromisesInThousandsOfRandomSchedules) {
+  Simulation::Tally tally;
+  for (uint64_t seed = 1; seed <= kSchedules && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    Simulation(seed, tally).run();
+  }
+  // The schedules must reach the cases that they are there for.
+  EXPECT_GT(tally.proofs, 4 * kSchedules);
+  EXPECT_GT(tally.loads, 2 * kSchedules);
+  for (const size_t count : {tally.cancelled, tally.failed, tally.shortages, tally.stalls})
+    EXPECT_GT(count, kSchedules / 20);
+}
+
+}  // namespace
+}  // namespace grotto::test
