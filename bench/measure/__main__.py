@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", default="", metavar="REGEX", help="run only the steps whose names match")
     add("--programs", type=Path, default="build/bin", help="where grotto and its benchmarks are")
     add("--peers", type=Path, help="where the programs of bench/peers are, to run them too")
-    add("--reference", type=Path, help="grotto-reference, to compare the CPU with bellperson")
+    add("--reference", type=Path, help="grotto-reference, to compare the CPU with upstream")
     add("--memory-dir", type=Path, default="/dev/shm", help="for up to 101 GiB of keys")
     add("--disk-dir", type=Path, default="/var/tmp", help="for the key that is read from disk")
     add("--commit", help="what the programs were built from [ask git]")
@@ -56,7 +56,7 @@ def main() -> int:
                 continue
             start = time.monotonic()
             try:
-                suite.hold_only_keys(step.keys)
+                suite.hold_only_keys(step.keys, step.uses_derived_keys)
                 results[step.name] = step.run()
             except (subprocess.CalledProcessError, RuntimeError, OSError) as error:
                 failed.append(step.name)

@@ -29,10 +29,9 @@ def draw_proofs(axes: Any, results: Json) -> None:
     runs = {"9.5 GiB": "porep_9.5", "15 GiB": "porep_15", "23 GiB": "porep_23", "resident": "porep"}
     done = [0.0] * len(runs)
     for stage in STAGES:
-        # A streamed key sums all the witnesses of a proof in one batch.
+        # The witness sums of all a proof's partitions are made in one batch.
         seconds = [
-            results[run]["stages"]["porep_c2"][stage]
-            * (PARTITIONS if run == "porep" or stage in STAGES[:2] else 1)
+            results[run]["stages"]["porep_c2"][stage] * (PARTITIONS if stage in STAGES[:2] else 1)
             for run in runs.values()
         ]
         axes.barh(list(runs), seconds, left=done, label=stage)

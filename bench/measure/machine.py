@@ -1,6 +1,7 @@
 """The programs being measured, and the conditions that they run under."""
 
 import ctypes
+import hashlib
 import json
 import os
 import re
@@ -28,10 +29,27 @@ def json_from(*command: str | Path) -> Json:
     return report
 
 
+def digest_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def kill_at(command: Sequence[str], text: str) -> float:
+    """Kills the command once it writes this text to standard error. Returns how long it ran."""
+    start = time.monotonic()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        has_written = any(text in line for line in process.stderr or [])
+        process.kill()
+    if not has_written:
+        raise RuntimeError(f"{' '.join(command)} ended before it wrote {text!r}")
+    return time.monotonic() - start
+
+
 @dataclass
 class Daemon:
     grotto: Path
     address: str
+    pid: int = 0
     ready_seconds: float = 0
 
     def ask(self, *arguments: str) -> str:
@@ -44,6 +62,10 @@ class Daemon:
     def bus_bytes(self) -> float:
         counts = re.findall(r"^grotto_device_bus_bytes_total\S* (\S+)", self.ask("metrics"), re.M)
         return sum(map(float, counts))
+
+    def bytes_read(self) -> int:
+        """From files, cached or not, since the daemon started."""
+        return int(Path(f"/proc/{self.pid}/io").read_text().split()[1])
 
     def stage_seconds(self) -> Json:
         """The mean time of each stage so far, by kind of proof."""
@@ -73,6 +95,7 @@ def serving(
         start = time.monotonic()
         with subprocess.Popen([*pinned, str(grotto), "serve", *flags]) as process:
             try:
+                daemon.pid = process.pid
                 while not socket.exists() and process.poll() is None:
                     time.sleep(0.02)
                 for circuit in preload:

@@ -3,14 +3,28 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure.machine import Daemon, Json, json_from, only_free, output_of, serving, uncached_copy
+from measure.machine import (
+    Daemon,
+    Json,
+    digest_of,
+    json_from,
+    kill_at,
+    only_free,
+    output_of,
+    serving,
+    uncached_copy,
+)
+from measure.vanilla import time_vanilla_proofs
 
 POREP, SNAP, WPOST, WINNING = (f"{kind}-32g" for kind in ("porep", "snap", "wpost", "winning"))
 KEY_AND_8_GIB = 52
+SMALL_POREP = "porep-512m"
+TAKING_TURNS = [SMALL_POREP, "snap-512m"]  # The 32 GiB keys and their copies would take 150 GiB.
 
 
 @dataclass
@@ -18,6 +32,10 @@ class Step:
     name: str
     keys: Sequence[str]
     run: Callable[[], Json]
+
+    @property
+    def uses_derived_keys(self) -> bool:
+        return self.name.startswith("derived_")
 
 
 @dataclass
@@ -37,6 +55,13 @@ class Suite:
             Step("peer_kernels", [], self.peer_kernels),
             Step("host", [], lambda: self.microbenchmarks("benchmarks")),
             Step("cpu", ["porep-2k"], self.cpu),
+            Step("vanilla", [], self.vanilla),
+            Step("derived_porep", [POREP], self.porep_of_both_kinds),
+            Step("derived_same_bytes", [POREP], lambda: self.same_bytes(POREP)),
+            Step("derived_porep_23", [POREP, WINNING], lambda: self.empty_sectors_within(23)),
+            Step("derived_porep_15", [POREP, WINNING], lambda: self.empty_sectors_within(15)),
+            Step("derived_porep_9.5", [POREP, WINNING], lambda: self.empty_sectors_within(9.5)),
+            Step("derived_deriving_32g", [POREP], lambda: self.deriving(POREP, 9.5, 8)),
             Step("porep", [POREP], self.porep),
             Step("porep_4_cores", [POREP], self.porep_on_four_cores),
             Step("peer_partition", [POREP], self.peer_partition),
@@ -49,26 +74,36 @@ class Suite:
             Step("mixed_23", [POREP, WPOST, WINNING], self.mixed),
             Step("wpost", [WPOST], lambda: self.singles(WPOST)),
             Step("wpost_9.5", [WPOST], lambda: self.single_within(WPOST, 9.5)),
+            Step("derived_snap", [SNAP], self.snap),
+            Step("derived_snap_same_bytes", [SNAP], lambda: self.same_bytes(SNAP)),
             Step("snap", [SNAP], lambda: self.singles(SNAP)),
             Step("snap_9.5", [SNAP], lambda: self.single_within(SNAP, 9.5)),
+            # In so little memory, even this key's transforms go through files.
+            Step("derived_deriving", [SMALL_POREP], lambda: self.deriving(SMALL_POREP, 1.2, 2)),
+            Step("turns", TAKING_TURNS, self.turns),
         ]
         return [
             step
             for step in steps
-            if (self.peers or "peer" not in step.name) and (self.reference or step.name != "cpu")
+            if (self.peers or "peer" not in step.name)
+            and (self.reference or step.name not in ("cpu", "vanilla"))
         ]
 
     @property
     def grotto(self) -> Path:
         return self.programs / "grotto"
 
-    def hold_only_keys(self, circuits: Sequence[str]) -> None:
+    def hold_only_keys(self, circuits: Sequence[str], derived: bool) -> None:
+        """A derived key needs its trapdoor, so it can be removed later but not added."""
         for circuit in set(self.generated) - set(circuits):
             for path in self.generated.pop(circuit):
-                path.unlink()
+                path.unlink(missing_ok=True)
+        for path in [] if derived else list(self.keys.glob("*.derived")):
+            path.unlink()
         for circuit in set(circuits) - set(self.generated):
             before = set(self.keys.iterdir())
-            output_of(self.grotto, "params", "generate", circuit, "--params-dir", self.keys)
+            flags = ["--derived"] if derived and circuit != WINNING else []
+            output_of(self.grotto, "params", "generate", circuit, "--params-dir", self.keys, *flags)
             self.generated[circuit] = set(self.keys.iterdir()) - before
 
     def microbenchmarks(self, program: str) -> Json:
@@ -104,6 +139,9 @@ class Suite:
                 "bellperson": json_from(str(self.reference), *prove),
             }
 
+    def vanilla(self) -> Json:
+        return time_vanilla_proofs(self.grotto, Path(str(self.reference)), self.keys.parent)
+
     def resident(self, circuit: str, cores: int | None = None) -> AbstractContextManager[Daemon]:
         return serving(self.grotto, self.keys, [circuit], cores=cores)
 
@@ -115,17 +153,55 @@ class Suite:
         with only_free(vram), serving(self.grotto, keys or self.keys, circuits, limits) as daemon:
             yield daemon
 
-    def short_batch(self, daemon: Daemon) -> Json:
-        return daemon.bench(f"batch -t porep -c {self.short_count} -j {self.short_count}")
+    def short_batch(self, daemon: Daemon, kind: str = "porep") -> Json:
+        return daemon.bench(f"batch -t {kind} -c {self.short_count} -j {self.short_count}")
+
+    def porep_of_both_kinds(self) -> Json:
+        report = {}
+        for name, kind in (("empty", "porep --cc"), ("with_data", "porep")):
+            with self.resident(POREP) as daemon:
+                report[name] = self.sustained(daemon, kind)
+        return report
+
+    def snap(self) -> Json:
+        with self.resident(SNAP) as daemon:
+            return self.sustained(daemon, "snap")
+
+    def sustained(self, daemon: Daemon, kind: str) -> Json:
+        return {
+            "ready_seconds": daemon.ready_seconds,
+            "single": daemon.bench(f"single -t {kind}"),
+            "batch": daemon.bench(f"batch -t {kind} -c {self.sustained_count} -j 15"),
+            "stages": daemon.stage_seconds(),
+        }
+
+    def empty_sectors_within(self, vram: float) -> Json:
+        return self.porep_within(vram, KEY_AND_8_GIB, "porep --cc")
+
+    def same_bytes(self, circuit: str) -> Json:
+        with self.sample(circuit) as request:
+            proof = request.with_suffix(".proof")
+            output_of(self.programs / "compare_key_forms", request, proof, self.keys, self.keys)
+            return {"proof": proof.read_bytes().hex()}
+
+    def deriving(self, circuit: str, vram: float, host: int) -> Json:
+        """Killed once on the way. The twin goes first, since the scratch files need its room."""
+        (twin,) = self.keys.glob("*.derived")
+        expected = digest_of(twin)
+        twin.unlink()
+        limits = ["--vram-limit", f"{vram}GiB", "--memory-limit", f"{host}GiB"]
+        with tempfile.TemporaryDirectory(dir=self.keys.parent) as folder:
+            derive = [str(self.grotto), "params", "derive", circuit, "--dev-params", "--json"]
+            derive += ["--params-dir", str(self.keys), "--derived-dir", folder, *limits]
+            killed_after = kill_at(derive, "Step 5 of")
+            report = json_from(*derive)
+            if digest_of(Path(report["derived"])) != expected:
+                raise RuntimeError("the derived key differs from its trapdoor twin")
+        return {"killed_after_seconds": killed_after, **report}
 
     def porep(self) -> Json:
         with self.resident(POREP) as daemon:
-            return {
-                "ready_seconds": daemon.ready_seconds,
-                "single": daemon.bench("single -t porep"),
-                "batch": daemon.bench(f"batch -t porep -c {self.sustained_count} -j 15"),
-                "stages": daemon.stage_seconds(),
-            }
+            return self.sustained(daemon, "porep")
 
     def porep_on_four_cores(self) -> Json:
         with self.resident(POREP, cores=4) as daemon:
@@ -146,11 +222,11 @@ class Suite:
                 "stages": daemon.stage_seconds(),
             }
 
-    def porep_within(self, vram: float, host: int) -> Json:
+    def porep_within(self, vram: float, host: int, kind: str = "porep") -> Json:
         with self.within([WINNING, POREP], vram, host) as daemon:
             report = {
                 "ready_seconds": daemon.ready_seconds,
-                "batch": self.short_batch(daemon),
+                "batch": self.short_batch(daemon, kind),
                 "bus_bytes_per_proof": daemon.bus_bytes() / self.short_count,
                 "stages": daemon.stage_seconds(),
             }
@@ -169,6 +245,23 @@ class Suite:
         # This host budget leaves nothing for a copy, so both keys stream from their files.
         with self.within([WINNING, POREP], 23, 10) as daemon:
             return daemon.bench("mixed -c 2 --winning 5 --wpost 1 --interval-ms 3000")
+
+    def turns(self) -> Json:
+        """Two keys that cannot share the card: each kind apart, by turns, and both queued."""
+        kinds = [f"-t {circuit.split('-')[0]} --size 512m" for circuit in TAKING_TURNS]
+        batches = [f"batch {kind} -c {self.short_count} -j {self.short_count}" for kind in kinds]
+        report: Json = {"apart": [], "by_turns": []}
+        with self.within([], 9.5, KEY_AND_8_GIB) as daemon, ThreadPoolExecutor() as pool:
+            for circuit, kind, batch in zip(TAKING_TURNS, kinds, batches, strict=True):
+                daemon.ask("preload", "-c", circuit)
+                report["apart"] += [daemon.bench(f"single {kind}"), daemon.bench(batch)]
+            for kind in kinds * self.short_count:
+                report["by_turns"].append(daemon.bench(f"single {kind}"))
+            report["both_queued"] = list(pool.map(daemon.bench, batches))
+            report["bytes_read"] = daemon.bytes_read()
+            report["stages"] = daemon.stage_seconds()
+        report["file_bytes"] = sum(path.stat().st_size for path in self.keys.glob("*.params"))
+        return report
 
     def single_within(self, circuit: str, vram: float) -> Json:
         with self.within([circuit], vram, KEY_AND_8_GIB) as daemon:
