@@ -26,18 +26,24 @@ def draw_kernels(axes: Any, results: Json) -> None:
 
 
 def draw_proofs(axes: Any, results: Json) -> None:
-    runs = {"9.5 GiB": "porep_9.5", "15 GiB": "porep_15", "23 GiB": "porep_23", "resident": "porep"}
+    runs = {
+        "Plain key": results["porep"],
+        "Derived key, with data": results["derived_porep"]["with_data"],
+        "Derived key, empty": results["derived_porep"]["empty"],
+        **{f"The same in {size} GiB": results[f"derived_porep_{size}"] for size in (23, 15, 9.5)},
+    }
     done = [0.0] * len(runs)
     for stage in STAGES:
         # The witness sums of all a proof's partitions are made in one batch.
         seconds = [
-            results[run]["stages"]["porep_c2"][stage] * (PARTITIONS if stage in STAGES[:2] else 1)
+            run["stages"]["porep_c2"][stage] * (PARTITIONS if stage in STAGES[:2] else 1)
             for run in runs.values()
         ]
         axes.barh(list(runs), seconds, left=done, label=stage)
         done = [before + part for before, part in zip(done, seconds, strict=True)]
-    axes.set(title="GPU time for a 32 GiB PoRep, by GPU memory", xlabel="seconds", xlim=(0, 15))
-    axes.legend(frameon=False, loc="upper right")
+    axes.invert_yaxis()
+    axes.set(title="GPU time for a 32 GiB PoRep", xlabel="seconds", xlim=(0, 10))
+    axes.legend(frameon=False, loc="lower right")
 
 
 def main(results_path: str, picture_path: str) -> None:

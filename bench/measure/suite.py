@@ -58,12 +58,18 @@ class Suite:
             Step("vanilla", [], self.vanilla),
             Step("derived_porep", [POREP], self.porep_of_both_kinds),
             Step("derived_same_bytes", [POREP], lambda: self.same_bytes(POREP)),
+            Step("derived_porep_4_cores", [POREP], lambda: self.on_four_cores("porep --cc")),
             Step("derived_porep_23", [POREP, WINNING], lambda: self.empty_sectors_within(23)),
             Step("derived_porep_15", [POREP, WINNING], lambda: self.empty_sectors_within(15)),
             Step("derived_porep_9.5", [POREP, WINNING], lambda: self.empty_sectors_within(9.5)),
+            Step(
+                "derived_porep_15_cached",
+                [POREP, WINNING],
+                lambda: self.porep_within(15, 16, "porep --cc"),
+            ),
             Step("derived_deriving_32g", [POREP], lambda: self.deriving(POREP, 9.5, 8)),
             Step("porep", [POREP], self.porep),
-            Step("porep_4_cores", [POREP], self.porep_on_four_cores),
+            Step("porep_4_cores", [POREP], lambda: self.on_four_cores("porep")),
             Step("peer_partition", [POREP], self.peer_partition),
             Step("winning", [POREP, WINNING], self.winning),
             Step("porep_23", [POREP, WINNING], lambda: self.porep_within(23, KEY_AND_8_GIB)),
@@ -153,7 +159,7 @@ class Suite:
         with only_free(vram), serving(self.grotto, keys or self.keys, circuits, limits) as daemon:
             yield daemon
 
-    def short_batch(self, daemon: Daemon, kind: str = "porep") -> Json:
+    def short_batch(self, daemon: Daemon, kind: str) -> Json:
         return daemon.bench(f"batch -t {kind} -c {self.short_count} -j {self.short_count}")
 
     def porep_of_both_kinds(self) -> Json:
@@ -203,9 +209,9 @@ class Suite:
         with self.resident(POREP) as daemon:
             return self.sustained(daemon, "porep")
 
-    def porep_on_four_cores(self) -> Json:
+    def on_four_cores(self, kind: str) -> Json:
         with self.resident(POREP, cores=4) as daemon:
-            return {"batch": self.short_batch(daemon)}
+            return {"batch": self.short_batch(daemon, kind)}
 
     def winning(self) -> Json:
         with self.resident(WINNING) as daemon:
