@@ -5,9 +5,9 @@
 
 namespace grotto::cli {
 
-// PoRep's saving is measured, for a sector with data. SnapDeals' is estimated from its rows.
+// The savings are those in docs/performance.md. PoRep's is for a sector with data.
 DerivationOffer DerivationOffer::of(const CircuitId& id, const Circuit& circuit) {
-  return {id.kind == ProofKind::porep ? 25U : 40U, DerivedLayout::of(circuit).file_size(),
+  return {id.kind == ProofKind::porep ? 28U : 46U, DerivedLayout::of(circuit).file_size(),
           derivation::peak_disk_bytes(circuit)};
 }
 
