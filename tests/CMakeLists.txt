@@ -59,3 +59,8 @@ target_link_libraries(write_witness PRIVATE grotto_api)
 
 add_executable(compare_key_forms support/compare_key_forms.cpp)
 target_link_libraries(compare_key_forms PRIVATE grotto_api grotto_engine)
+
+add_library(contended_connect MODULE support/contended_connect.cpp)
+target_link_libraries(contended_connect PRIVATE PkgConfig::GRPC)
+set_target_properties(contended_connect PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

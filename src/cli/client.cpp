@@ -1,5 +1,6 @@
 #include "cli/client.h"
 
+#include <absl/base/internal/sysinfo.h>
 #include <grpcpp/create_channel.h>
 
 #include "api/proving.grpc.pb.h"
@@ -48,10 +49,16 @@ Cause cause_of(grpc::StatusCode code) {
   return code == grpc::RESOURCE_EXHAUSTED ? Cause::overloaded : Cause::host;
 }
 
+// gRPC 1.51 takes a lock between calling connect and reading errno. The first time that any thread
+// waits for such a lock, Abseil looks up the CPU's frequency in a file that is usually missing, and
+// a sound connection then fails with ENOENT. Abseil remembers the answer, so it is asked early.
+void keep_abseil_from_overwriting_errno() { absl::base_internal::NominalCPUFrequency(); }
+
 template <class Stub, class Request, class Response>
 Response call(const Client& client,
               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
               const Request& request = {}) {
+  keep_abseil_from_overwriting_errno();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageSize);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

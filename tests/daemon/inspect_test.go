@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -21,6 +22,14 @@ func TestStatusCommand(t *testing.T) {
 	check(t, protojson.Unmarshal([]byte(succeed(t, d.tool(t, "status", "--json"))), &s))
 	wantEqual(t, "total_proofs_failed", s.TotalProofsFailed, 1)
 	wantEqual(t, "loaded keys", len(s.LoadedSrs), 1)
+}
+
+func TestAToolConnectsThoughALockIsContended(t *testing.T) {
+	cmd := serve(t, "").tool(t, "status")
+	cmd.Env = append(os.Environ(), "LD_PRELOAD="+filepath.Join(filepath.Dir(grotto), "libcontended_connect.so"))
+	out := run(t, cmd)
+	wantText(t, out.stderr, "contended connect")
+	wantText(t, out.stdout+out.stderr, "proofs completed: 0")
 }
 
 func TestToolsNameADaemonThatIsNotThere(t *testing.T) {

@@ -1,6 +1,6 @@
 // Package daemon tests real daemon processes from the outside.
 //
-// GROTTO_BUILD names the build folder, which must hold bin/grotto,
+// GROTTO_BUILD names the build folder, which must hold bin/grotto, bin/libcontended_connect.so,
 // reference/release/grotto-reference and the 2 KiB development keys in test-keys/ours.
 package daemon
 
