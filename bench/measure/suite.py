@@ -65,7 +65,7 @@ class Suite:
             Step(
                 "derived_porep_15_cached",
                 [POREP, WINNING],
-                lambda: self.porep_within(15, 16, "porep --cc"),
+                lambda: self.empty_sectors_within(15, host=16),
             ),
             Step("derived_deriving_32g", [POREP], lambda: self.deriving(POREP, 9.5, 8)),
             Step("porep", [POREP], self.porep),
@@ -181,8 +181,8 @@ class Suite:
             "stages": daemon.stage_seconds(),
         }
 
-    def empty_sectors_within(self, vram: float) -> Json:
-        return self.porep_within(vram, KEY_AND_8_GIB, "porep --cc")
+    def empty_sectors_within(self, vram: float, host: int = KEY_AND_8_GIB) -> Json:
+        return self.porep_within(vram, host, "porep --cc")
 
     def same_bytes(self, circuit: str) -> Json:
         with self.sample(circuit) as request:
