@@ -163,10 +163,19 @@ def test_8_mib_porep(grotto, real, prove_for_upstream, tmp_path):
 
 
 @slow
-def test_the_public_512_mib_files_prove(grotto, public_data, prove_for_upstream, tmp_path):
+def test_the_public_512_mib_files_prove(
+    grotto, upstream, public_data, prove_for_upstream, tmp_path
+):
     prover = grotto.with_keys(tmp_path)
-    prover("params", "generate", "porep-512m")
-    prove_for_upstream(prover, public_data / "c1/512MiB-c2-input.json")
+    (tmp_path / "derived").mkdir()
+    derived = ["--derived-dir", tmp_path / "derived"]
+    prover("params", "generate", "porep-512m", "--derived", *derived)
+    request, proof = public_data / "c1/512MiB-c2-input.json", tmp_path / "derived.proof"
+    prove_for_upstream(prover, request)
+
+    report = json.loads(prover("prove", request, "-o", proof, *derived, "--json"))
+    assert report["key_form"] == "derived"
+    upstream.with_keys(tmp_path)("verify", request, proof)
 
     # Upstream no longer reads the four-limb form.
     limbs = public_data / "c1/512MiB-c2-input-limbs.json"

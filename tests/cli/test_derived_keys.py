@@ -61,15 +61,6 @@ def test_the_public_lotus_bench_file_proves(grotto, upstream, public_data, tmp_p
 
 
 @slow
-def test_a_public_512_mib_file_proves(grotto, upstream, public_data, tmp_path):
-    prover = grotto.with_keys(tmp_path)
-    prover("params", "generate", "porep-512m", "--derived")
-    pair = [public_data / "c1/512MiB-c2-input.json", tmp_path / "proof"]
-    assert json.loads(prover("prove", pair[0], "-o", pair[1], "--json"))["key_form"] == "derived"
-    upstream.with_keys(tmp_path)("verify", *pair)
-
-
-@slow
 def test_a_damaged_file_is_named_and_the_plain_key_proves(grotto, sample, snap_file, tmp_path):
     flip_a_bit(snap_file, snap_file.stat().st_size // 2)
     flags = ["-o", tmp_path / "proof", "--derived-dir", snap_file.parent, "--json"]
