@@ -79,12 +79,13 @@ class Recipe {
  public:
   explicit Recipe(const Circuit& circuit)
       : circuit_(circuit), domain_(circuit.domain()), rows_(circuit.row_count) {
-    add_derivative(Side::a);
-    add_derivative(Side::b);
     const Fr over_n = Fr(domain_.size()).inverse();
-    // G = F⁻¹H / n
+    // G = F⁻¹H / n. It goes first because the time left is estimated from the pace so far, and the
+    // derivatives, which the host computes, say nothing of the device's pace.
     add_transform("g", {}, Direction::inverse, over_n,
                   [](const Workshop& shop) { return Weighted{h_of(shop.job.key), {}}; });
+    add_derivative(Side::a);
+    add_derivative(Side::b);
     add({"k", {"g", "da0", "db0"}, sizeof(Base), 0, rows_ * Cost::kProduct, find_constant});
     // W = -F⁻¹(k ∘ H) / n
     add_transform("w", {}, Direction::inverse, -over_n,

@@ -60,10 +60,16 @@ TEST(Derivation, ResumesAfterEveryStepWithinTheDiskSpaceItAskedFor) {
   EXPECT_TRUE(rig.equals_its_twin());
 }
 
+TEST(Derivation, StartsWithAPassOverPointsSoThatItsEarlyPaceIsTheDevices) {
+  const Circuit circuit = toy_circuit(0);
+  EXPECT_EQ(derivation::recipe(circuit).front().cost,
+            circuit.domain().size() * derivation::Cost::kPointPass);
+}
+
 TEST(Derivation, StartsAgainIfItsWorkIsIncompleteOrForAnotherReference) {
   DerivationRig rig(0);
   rig.derive_only(10, on_cpu());
-  std::filesystem::resize_file(result_of(rig, "g"), 96);
+  std::filesystem::resize_file(result_of(rig, "k"), 48);
   EXPECT_EQ(Derivation(rig.job(), on_cpu()).steps_done(), steps_up_to(rig.circuit, "db0"));
 
   rig.derive_only(10, on_cpu());
