@@ -8,6 +8,6 @@ namespace grotto::test {
 void trap(const cuda::Stream& stream);
 
 // Queues a kernel that keeps every multiprocessor full for so long.
-void fill_the_card(const cuda::Stream& stream, int seconds);
+void fill_the_card(const cuda::Stream& stream, double seconds);
 
 }  // namespace grotto::test
