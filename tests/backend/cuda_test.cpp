@@ -106,6 +106,36 @@ void Gpu::check_field(const std::vector<F>& values) {
   }
 }
 
+TEST_F(Gpu, ACriticalCopyOvertakesALongRunOfOthers) {
+  if (kIsEmulated) GTEST_SKIP() << "the emulator has no bus to share";
+  const cuda::PinnedMemory bases(192 * kMiB);
+  const ByteView witness = bases.span().first(12 * kMiB);
+  const auto buffer = allocate<uint8_t>(bases.span().size());
+  const auto witness_place = allocate<uint8_t>(witness.size());
+  cuda::Transfer bulk(32 * kMiB, Urgency::normal);
+  cuda::Transfer critical(witness.size(), Urgency::critical);
+
+  for (const bool uses_ring : {false, true}) {
+    const auto send_bases = [&](int times) {
+      for (int i = 0; i < times; ++i) {
+        uses_ring ? bulk.send(bulk.stream(), buffer, [](size_t, std::span<uint8_t>) {})
+                  : bulk.send_pinned(bulk.stream(), bases.span(), buffer);
+      }
+    };
+    const cuda::Event witness_arrived;
+    const cuda::Event half_the_bases_arrived;
+    send_bases(2);
+    critical.send_pinned(critical.stream(), witness, witness_place);
+    witness_arrived.record(critical.stream());
+    send_bases(14);
+    half_the_bases_arrived.record(bulk.stream());
+    send_bases(16);
+    bulk.stream().wait();
+    witness_arrived.wait();
+    EXPECT_GT(half_the_bases_arrived.since(witness_arrived).count(), 0) << "ring: " << uses_ring;
+  }
+}
+
 TEST_F(Gpu, FieldsMatchBlst) {
   check_field(awkward_elements<Fr>());
   const std::vector<Fp> parts = awkward_elements<Fp>();

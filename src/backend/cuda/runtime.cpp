@@ -109,6 +109,13 @@ void Event::hold_up(const Stream& stream) const {
 
 void Event::wait() const { check(cudaEventSynchronize(handle_.get()), "finish its work"); }
 
+bool Event::has_happened() const {
+  const cudaError_t status = cudaEventQuery(handle_.get());
+  if (status != cudaErrorNotReady) check(status, "finish its work");
+  cudaGetLastError();  // Or the next launch could report that the event was not ready.
+  return status == cudaSuccess;
+}
+
 Clock::duration Event::since(const Event& earlier) const {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, earlier.handle_.get(), handle_.get()), "time its work");

@@ -99,6 +99,7 @@ class Event {
   void record(const Stream& stream) const;
   void hold_up(const Stream& stream) const;  // Its later work waits for what was recorded.
   void wait() const;                         // Sleeps; it does not spin.
+  bool has_happened() const;
   Clock::duration since(const Event& earlier) const;
 
  private:

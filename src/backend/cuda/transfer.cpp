@@ -4,6 +4,11 @@
 #include "base/parallel.h"
 
 namespace grotto::cuda {
+namespace {
+
+constexpr uint64_t kBytesBetweenBreaks = 128 * kMiB;
+
+}  // namespace
 
 Transfer::Transfer(size_t piece_size, Urgency urgency) : piece_size_(piece_size), stream_(urgency) {
   while (ring_.size() < MemoryPlan::kRingPieces) ring_.push_back({PinnedMemory(piece_size), {}});
@@ -15,15 +20,27 @@ const Transfer::Piece& Transfer::next_piece() {
   return piece;
 }
 
+// The card's copy engine ignores priorities, and stays with one stream for as long as that stream
+// has a copy queued. Only a break in the queue lets a WinningPoSt's witness cross the bus.
+void Transfer::send_pinned(const Stream& stream, ByteView from, DeviceSpan<uint8_t> to) {
+  if (last_copy_.has_happened() || bytes_since_break_ + from.size() > kBytesBetweenBreaks) {
+    last_copy_.wait();
+    bytes_since_break_ = 0;
+  }
+  stream.copy(from, to);
+  last_copy_.record(stream);
+  bytes_since_break_ += from.size();
+  bytes_sent_ += from.size();
+}
+
 void Transfer::send(const Stream& stream, DeviceSpan<uint8_t> to, const Fill& fill) {
   for (size_t offset = 0; offset < to.size; offset += piece_size_) {
     const Piece& piece = next_piece();
     const auto bytes = piece.memory.span().first(std::min(piece_size_, to.size - offset));
     fill(offset, bytes);
-    stream.copy(bytes, to.subspan(offset, bytes.size()));
+    send_pinned(stream, bytes, to.subspan(offset, bytes.size()));
     piece.crossed.record(stream);
   }
-  bytes_sent_ += to.size;
 }
 
 void Transfer::send_bytes(const Stream& stream, ByteView from, DeviceSpan<uint8_t> to) {

@@ -26,10 +26,7 @@ class Transfer {
   }
 
   // For data that is pinned already, and outlives the copy. It bypasses the ring.
-  void send_pinned(const Stream& stream, ByteView from, DeviceSpan<uint8_t> to) {
-    stream.copy(from, to);
-    bytes_sent_ += from.size();
-  }
+  void send_pinned(const Stream& stream, ByteView from, DeviceSpan<uint8_t> to);
 
   // These use a stream of its own, and return when the data has arrived.
   template <class Range, class T>
@@ -63,6 +60,8 @@ class Transfer {
   std::vector<Piece> ring_;
   size_t pieces_used_ = 0;
   uint64_t bytes_sent_ = 0;
+  uint64_t bytes_since_break_ = 0;
+  Event last_copy_;
   Stream stream_;
 };
 

@@ -63,7 +63,7 @@ inline uint32_t atomicAdd(uint32_t* target, uint32_t value) { return (*target +=
 inline void atomicOr(uint32_t* target, uint32_t value) { *target |= value; }
 inline void atomicMin(uint32_t* target, uint32_t value) { *target = std::min(*target, value); }
 
-enum cudaError_t : uint8_t { cudaSuccess, cudaErrorMemoryAllocation };
+enum cudaError_t : uint8_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorNotReady };
 enum : uint8_t {
   cudaStreamNonBlocking,
   cudaEventBlockingSync,
@@ -171,6 +171,7 @@ inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t /*stream*/) {
 inline cudaError_t cudaStreamWaitEvent(cudaStream_t /*stream*/, cudaEvent_t /*event*/) {
   return done();
 }
+inline cudaError_t cudaEventQuery(cudaEvent_t /*event*/) { return done(); }
 inline cudaError_t cudaEventSynchronize(cudaEvent_t /*event*/) { return done(); }
 
 inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
