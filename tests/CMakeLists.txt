@@ -31,7 +31,7 @@ grotto_tests(simulation_tests SOURCES engine/simulation_test.cpp engine/simulati
   USES pretend_machine)
 
 set(gpu_test_sources backend/cuda_test.cpp backend/cuda_key_test.cpp
-  backend/cuda_derivation_test.cpp)
+  backend/cuda_carousel_test.cpp backend/cuda_derivation_test.cpp)
 if(GROTTO_NVCC)
   grotto_tests(gpu_tests SOURCES ${gpu_test_sources} backend/cuda_faults_test.cpp
     backend/field_probe.cu backend/saboteur.cu USES grotto_engine)

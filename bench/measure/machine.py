@@ -3,12 +3,9 @@
 import ctypes
 import hashlib
 import json
-import os
 import re
-import shutil
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -127,26 +124,3 @@ def only_free(gibibytes: float) -> Iterator[None]:
         yield
     finally:
         call("cuDevicePrimaryCtxRelease_v2", 0)
-
-
-@contextmanager
-def uncached_copy(keys: Path, disk: Path) -> Iterator[Path]:
-    """A folder on `disk` with the same keys, which are kept out of the page cache."""
-    with tempfile.TemporaryDirectory(dir=disk) as folder:
-        shutil.copytree(keys, folder, dirs_exist_ok=True)
-        os.sync()
-        is_over = threading.Event()
-
-        def drop_pages() -> None:
-            while not is_over.wait(0.2):
-                for path in Path(folder).glob("*.params"):
-                    with path.open("rb") as file:
-                        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-        dropper = threading.Thread(target=drop_pages)
-        dropper.start()
-        try:
-            yield Path(folder)
-        finally:
-            is_over.set()
-            dropper.join()

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from measure.disk import page_cache_bytes, uncached_copy
 from measure.machine import (
     Daemon,
     Json,
@@ -17,12 +18,13 @@ from measure.machine import (
     only_free,
     output_of,
     serving,
-    uncached_copy,
 )
 from measure.vanilla import time_vanilla_proofs
 
 POREP, SNAP, WPOST, WINNING = (f"{kind}-32g" for kind in ("porep", "snap", "wpost", "winning"))
 KEY_AND_8_GIB = 52
+SMALL_HOST = 16
+SMALL_CARDS = (23, 15, 9.5)
 SMALL_POREP = "porep-512m"
 TAKING_TURNS = [SMALL_POREP, "snap-512m"]  # The 32 GiB keys and their copies would take 150 GiB.
 
@@ -62,11 +64,7 @@ class Suite:
             Step("derived_porep_23", [POREP, WINNING], lambda: self.empty_sectors_within(23)),
             Step("derived_porep_15", [POREP, WINNING], lambda: self.empty_sectors_within(15)),
             Step("derived_porep_9.5", [POREP, WINNING], lambda: self.empty_sectors_within(9.5)),
-            Step(
-                "derived_porep_15_cached",
-                [POREP, WINNING],
-                lambda: self.empty_sectors_within(15, host=16),
-            ),
+            Step("derived_porep_from_disk", [POREP, WINNING], lambda: self.from_disk(POREP)),
             Step("derived_deriving_32g", [POREP], lambda: self.deriving(POREP, 9.5, 8)),
             Step("porep", [POREP], self.porep),
             Step("porep_4_cores", [POREP], lambda: self.on_four_cores("porep")),
@@ -75,13 +73,13 @@ class Suite:
             Step("porep_23", [POREP, WINNING], lambda: self.porep_within(23, KEY_AND_8_GIB)),
             Step("porep_15", [POREP, WINNING], lambda: self.porep_within(15, KEY_AND_8_GIB)),
             Step("porep_9.5", [POREP, WINNING], lambda: self.porep_within(9.5, KEY_AND_8_GIB)),
-            Step("porep_15_cached", [POREP, WINNING], lambda: self.porep_within(15, 16)),
-            Step("porep_15_uncached", [POREP], self.porep_from_disk),
+            Step("porep_from_disk", [POREP, WINNING], lambda: self.from_disk(POREP)),
             Step("mixed_23", [POREP, WPOST, WINNING], self.mixed),
             Step("wpost", [WPOST], lambda: self.singles(WPOST)),
             Step("wpost_9.5", [WPOST], lambda: self.single_within(WPOST, 9.5)),
             Step("derived_snap", [SNAP], self.snap),
             Step("derived_snap_same_bytes", [SNAP], lambda: self.same_bytes(SNAP)),
+            Step("derived_snap_from_disk", [SNAP, WINNING], lambda: self.from_disk(SNAP)),
             Step("snap", [SNAP], lambda: self.singles(SNAP)),
             Step("snap_9.5", [SNAP], lambda: self.single_within(SNAP, 9.5)),
             # In so little memory, even this key's transforms go through files.
@@ -181,8 +179,8 @@ class Suite:
             "stages": daemon.stage_seconds(),
         }
 
-    def empty_sectors_within(self, vram: float, host: int = KEY_AND_8_GIB) -> Json:
-        return self.porep_within(vram, host, "porep --cc")
+    def empty_sectors_within(self, vram: float) -> Json:
+        return self.porep_within(vram, KEY_AND_8_GIB, "porep --cc")
 
     def same_bytes(self, circuit: str) -> Json:
         with self.sample(circuit) as request:
@@ -243,14 +241,28 @@ class Suite:
                 report["mixed"]["stages"] = daemon.stage_seconds()
             return report
 
-    def porep_from_disk(self) -> Json:
+    def from_disk(self, circuit: str) -> Json:
         with uncached_copy(self.keys, self.disk) as keys:
-            with self.within([POREP], 15, 16, keys) as daemon:
-                return {"single": daemon.bench("single -t porep")}
+            return {vram: self.on_small_host(circuit, vram, keys) for vram in map(str, SMALL_CARDS)}
+
+    def on_small_host(self, circuit: str, vram: str, keys: Path) -> Json:
+        kind = circuit.split("-")[0]
+        usual = f"{kind} --cc" if circuit == POREP else kind
+        queue = f"-c {self.sustained_count} -j 8"
+        cached = page_cache_bytes()
+        with self.within([WINNING, circuit], float(vram), SMALL_HOST, keys) as daemon:
+            return {
+                "ready_seconds": daemon.ready_seconds,
+                "single": daemon.bench(f"single -t {usual}"),
+                "bus_bytes_alone": daemon.bus_bytes(),
+                "batch": daemon.bench(f"batch -t {usual} {queue}"),
+                "stages": daemon.stage_seconds(),
+                "with_data": daemon.bench(f"mixed -t {kind} {queue} --winning 20 --wpost 0"),
+                "page_cache_growth": page_cache_bytes() - cached,
+            }
 
     def mixed(self) -> Json:
-        # This host budget leaves nothing for a copy, so both keys stream from their files.
-        with self.within([WINNING, POREP], 23, 10) as daemon:
+        with self.within([WINNING, POREP], 23, SMALL_HOST) as daemon:
             return daemon.bench("mixed -c 2 --winning 5 --wpost 1 --interval-ms 3000")
 
     def turns(self) -> Json:

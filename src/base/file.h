@@ -48,6 +48,9 @@ class InputFile {
   // Asks the kernel to start reading a range, and does not wait for it.
   void prefetch(uint64_t offset, size_t count) const;
 
+ protected:
+  int descriptor() const { return descriptor_.number(); }
+
  private:
   Descriptor descriptor_;
   FileStamp stamp_;

@@ -5,9 +5,8 @@
 
 namespace grotto::cli {
 
-// The savings are those in docs/performance.md. PoRep's is for a sector with data.
-DerivationOffer DerivationOffer::of(const CircuitId& id, const Circuit& circuit) {
-  return {id.kind == ProofKind::porep ? 28U : 46U, DerivedLayout::of(circuit).file_size(),
+DerivationOffer DerivationOffer::of(const Circuit& circuit, const Savings& savings) {
+  return {savings.by_deriving(), DerivedLayout::of(circuit).file_size(),
           derivation::peak_disk_bytes(circuit)};
 }
 

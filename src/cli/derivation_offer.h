@@ -1,17 +1,16 @@
 #pragma once
 
-#include "filecoin/circuit_id.h"
-#include "r1cs/circuit.h"
+#include "cli/savings.h"
 
 namespace grotto::cli {
 
 // What deriving a PoRep or SnapDeals key would gain and cost.
 struct DerivationOffer {
-  unsigned percent_saved;  // Of a proof's time on a GPU, roughly.
+  unsigned percent_saved;  // Of a proof's time, roughly.
   uint64_t file_bytes;
   uint64_t peak_disk_bytes;
 
-  static DerivationOffer of(const CircuitId& id, const Circuit& circuit);
+  static DerivationOffer of(const Circuit& circuit, const Savings& savings);
 
   std::string describe() const;
 };

@@ -1,135 +1,127 @@
-#include "backend/plan/memory_plan.h"
-#include "base/machine_limits.h"
 #include "cli/commands.h"
-#include "cli/common_options.h"
+#include "cli/daemon_options.h"
 #include "cli/derivation_offer.h"
-#include "cli/report.h"
-#include "engine/host_ledger.h"
-#include "engine/key_pools.h"
+#include "cli/plan_report.h"
 #include "filecoin/proof_kinds.h"
 #include "filecoin/reference_witness.h"
+#include "service/config_values.h"
 
 namespace grotto::cli {
 namespace {
 
-// The host's copy takes what streams, section by section, as far as `copy_bytes_left` goes.
-Report describe_section(const cuda::SectionPlan& plan, uint64_t& copy_bytes_left) {
-  const uint64_t copied = std::min(plan.streamed_bytes(), copy_bytes_left);
-  copy_bytes_left -= copied;
-  return {{"section", plan.name()},
-          {"resident_bytes", plan.resident_bytes()},
-          {"copied_bytes", copied},
-          {"file_bytes", plan.streamed_bytes() - copied},
-          {"chunks", plan.chunks.size()},
-          {"windows", plan.msm.windows.count},
-          {"window_bits", plan.msm.windows.width(0)}};
-}
+// A flag's value, such as "1.5GB/s".
+struct Rate {
+  double bytes_per_second = 0;
+};
 
-void print_plan(const Report& report) {
-  const auto size = [](const Report& of, const char* key) {
-    return format_size(of.at(key).get<uint64_t>());
-  };
-  constexpr auto kRow = "{:<9}{:>12}{:>12}{:>12}{:>8}  {}\n";
-  fmt::print(kRow, "section", "on the card", "host copy", "from file", "chunks", "MSM windows");
-  for (const Report& section : report.at("sections")) {
-    fmt::print(kRow, section.at("section").get<std::string>(), size(section, "resident_bytes"),
-               size(section, "copied_bytes"), size(section, "file_bytes"),
-               section.at("chunks").dump(),
-               fmt::format("{} of up to {} bits", section.at("windows").dump(),
-                           section.at("window_bits").dump()));
-  }
-  fmt::print("\nGPU:  {} for the key and its tables, {} to work in, {} for CUDA itself\n",
-             size(report, "key_bytes"), size(report, "workspace_bytes"),
-             size(report, "context_bytes"));
-  fmt::print("Host: {} pinned\n", size(report, "pinned_bytes"));
-  fmt::print("Bus:  {} of bases for each partition, and {} for each batch of up to {}\n",
-             size(report, "bus_bytes_per_partition"), size(report, "bus_bytes_per_batch"),
-             report.at("batch_partitions").dump());
-  if (report.at("row_windows") > 1)
-    fmt::print("The witness streams in {} bands of rows.\n", report.at("row_windows").dump());
+void parse_into(Rate& rate, const std::string& text) {
+  const uint64_t bytes = parse_size(text.ends_with("/s") ? text.substr(0, text.size() - 2) : text);
+  if (bytes < kMiB) throw bad_input("{} is less than 1MiB/s", quote(text));
+  rate.bytes_per_second = static_cast<double>(bytes);
 }
 
 struct ShowPlan {
-  std::string id;
-  VramOption vram;
+  std::optional<std::string> id;
+  DaemonOptions daemon;
   std::optional<Size> memory;
-  uint64_t architecture = cuda::Card().architecture;
-  uint64_t multiprocessors = cuda::Card().multiprocessors;
-  uint64_t batch_jobs = 1;
+  std::optional<uint64_t> architecture;
+  std::optional<uint64_t> multiprocessors;
+  std::optional<uint64_t> megahertz;
+  std::optional<Rate> bus;
+  std::optional<Rate> disk;
+  std::optional<uint64_t> batch_jobs;
   bool derived = false;
   bool json = false;
 
   void declare(Command command) {
-    command.required("id", id, kIdHelp);
-    vram.declare(command);
-    command.option("--memory-limit", memory, "The host memory budget [this machine's memory]");
-    command.option("--arch", architecture, "The card's compute capability, without its point [86]");
+    command.option("id", id, std::string(kIdHelp) + " [only the times, of every kind]");
+    daemon.declare_keys_only(command);
+    daemon.vram.declare(command);
+    command.option("--memory-limit", memory, "The host memory budget [the daemon's]");
+    command.option("--arch", architecture, "A card's compute capability, without its point [86]");
     command.option("--multiprocessors", multiprocessors,
-                   "How many the card has [82, as an RTX 3090]");
-    command.option("--max-batch-size", batch_jobs, "Jobs that may share a batch [1]");
+                   "How many that card has [82, as an RTX 3090]");
+    command.option("--clock", megahertz, "That card's boost clock in MHz [1695]");
+    command.option("--bus-rate", bus, "Such as 12GB/s for PCIe 3 [measured, or else PCIe 4's]");
+    command.option("--disk-rate", disk, "Such as 500MB/s for a SATA SSD [measured, or else 1GB/s]");
+    command.option("--max-batch-size", batch_jobs,
+                   "Jobs that may share a reading of the key [the daemon's]");
     command.flag("--derived", derived, "PoRep and SnapDeals: plan for the derived key");
     command.flag("--json", json, kJsonHelp);
   }
 
-  void run() const {
-    if (!vram.limit)
-      throw bad_input("--vram-limit is required: it is the size of the card to plan for");
-    check_range("--multiprocessors", multiprocessors, 1, 1024);
-    check_range("--max-batch-size", batch_jobs, 1, 1024);
-    const CircuitId circuit_id = CircuitId::parse(id);
-    if (derived) require_derived_key(circuit_id);
-    const KeyForm form = derived ? KeyForm::derived : KeyForm::plain;
-    const auto tuning = cuda::Tuning::of(
-        {static_cast<unsigned>(architecture), static_cast<unsigned>(multiprocessors)});
-    const EngineSettings settings{.host_budget = memory ? memory->bytes : memory_limit(),
-                                  .device_budget = vram.limit->bytes,
-                                  .max_batch_jobs = batch_jobs};
-    const KeyPools pools =
-        KeyPools::of({{.total_bytes = UINT64_MAX, .context_bytes = tuning.context_bytes}}, settings)
-            .front();
-
-    const Circuit circuit = compile_circuit(circuit_id);
-    const auto plan = cuda::MemoryPlan::choose(KeyShape::of(circuit, form), tuning,
-                                               pools.room_for(circuit_id.kind, settings));
-    if (!fits(plan.footprint, pools.capacity_for(circuit_id.kind)))
-      throw pools.explain_misfit(circuit_id, plan.footprint);
-    const KindPolicy& policy = policy_of(circuit_id.kind);
-    uint64_t copy_bytes = policy.copying == Copying::never
-                              ? 0
-                              : std::min(plan.footprint.streamed_bytes,
-                                         HostLedger::most_for_copies(settings.host_budget));
-    const uint64_t working =
-        HostLedger::Shares::of(settings.host_budget - copy_bytes, /*keys_live_on_host=*/false)
-            .working[policy.lane];
-    if (const uint64_t need = circuit.size_in_bytes() + Witness::size_in_bytes(circuit);
-        need > working) {
-      throw Error(
-          Cause::unsupported,
-          "one {} partition needs {} of working memory on the host, and the budget allows {}", id,
-          format_size(need), format_size(working));
-    }
-
-    Report report{
-        {"circuit", circuit_id.name()},
-        {"key_form", form_name(form)},
-        {"sections", Report::array()},
-        {"key_bytes", plan.footprint.device_bytes},
-        {"workspace_bytes", plan.footprint.workspace_bytes},
-        {"context_bytes", tuning.context_bytes},
-        {"pinned_bytes", copy_bytes + plan.footprint.host_bytes},
-        {"bus_bytes_per_partition", plan.sections[0].streamed_bytes()},
-        {"bus_bytes_per_batch", plan.footprint.streamed_bytes - plan.sections[0].streamed_bytes()},
-        {"batch_partitions", plan.batch},
-        {"row_windows", plan.row_bands.size()}};
-    for (const cuda::SectionPlan& section : plan.sections)
-      report["sections"].push_back(describe_section(section, copy_bytes));
-    show(report, circuit_id, circuit);
+  // Flags alone describe another machine, and then nothing of this one's is measured or looked up.
+  bool is_for_this_machine() const { return daemon.config_path || !describes_a_card(); }
+  bool describes_a_card() const {
+    return architecture || multiprocessors || megahertz ||
+           (daemon.vram.limit && !daemon.config_path);
   }
 
-  void show(Report& report, const CircuitId& circuit_id, const Circuit& circuit) const {
-    if (!json) print_plan(report);
-    if (has_derived_key(circuit_id.kind) && !derived) {
-      const auto offer = DerivationOffer::of(circuit_id, circuit);
+  Config read_config() const {
+    Config config = daemon.config();
+    config.engine.host_budget = memory ? memory->bytes : config.host_budget();
+    if (batch_jobs) check_range("--max-batch-size", *batch_jobs, 1, 1024);
+    config.engine.max_batch_jobs = batch_jobs.value_or(config.engine.max_batch_jobs);
+    return config;
+  }
+
+  Hardware described_card(const Config& config) const {
+    if (!config.engine.device_budget)
+      throw bad_input("--vram-limit is required: it is the size of the card to plan for");
+    Hardware hardware{.card_bytes = *config.engine.device_budget};
+    const auto set = [](unsigned& value, const char* flag, std::optional<uint64_t> given,
+                        uint64_t most) {
+      if (given) check_range(flag, *given, 1, most);
+      value = given.value_or(value);
+    };
+    set(hardware.card.architecture, "--arch", architecture, 1000);
+    set(hardware.card.multiprocessors, "--multiprocessors", multiprocessors, 1024);
+    set(hardware.card.megahertz, "--clock", megahertz, 10'000);
+    return hardware;
+  }
+
+  std::vector<Hardware> cards(const Config& config, const CircuitId& key) const {
+    std::vector<Hardware> all;
+    for (const DeviceInfo& device :
+         describes_a_card() ? std::vector<DeviceInfo>() : describe(open_devices(config.devices))) {
+      if (device.is_gpu()) all.push_back(Hardware::of(device));
+    }
+    if (all.empty()) all.push_back(described_card(config));
+    for (Hardware& hardware : all) {
+      if (!disk && is_for_this_machine()) hardware.measure_disk(config.keys(), key);
+      if (disk) hardware.rates.disk = disk->bytes_per_second;
+      if (bus) hardware.rates.bus = bus->bytes_per_second;
+      hardware.is_disk_assumed &= !disk;
+      hardware.is_bus_assumed &= !bus;
+    }
+    return all;
+  }
+
+  KeyForm form_of(const Config& config, const CircuitId& circuit) const {
+    std::error_code unreadable;
+    const bool is_derived = has_derived_key(circuit.kind) &&
+                            (derived || (is_for_this_machine() &&
+                                         exists(config.keys().derived_path(circuit), unreadable)));
+    return is_derived ? KeyForm::derived : KeyForm::plain;
+  }
+
+  void run() const {
+    id ? show_one(CircuitId::parse(*id), read_config()) : show_times(read_config());
+  }
+
+  void show_one(const CircuitId& circuit_id, const Config& config) const {
+    if (derived) require_derived_key(circuit_id);
+    const Hardware hardware = cards(config, circuit_id).front();
+    const Circuit circuit = compile_circuit(circuit_id);
+    const auto shape = KeyShape::of(circuit, form_of(config, circuit_id));
+    Report report = describe_plan(circuit_id, shape, hardware, config.engine);
+    if (!json) {
+      print_layout(report);
+      fmt::print("\n");
+      print_times(std::span(&report, 1));
+    }
+    if (has_derived_key(circuit_id.kind) && shape.form() == KeyForm::plain) {
+      const auto offer = DerivationOffer::of(circuit, {circuit_id, shape, hardware, config.engine});
       report["deriving"] = {{"percent_saved", offer.percent_saved},
                             {"file_bytes", offer.file_bytes},
                             {"peak_disk_bytes", offer.peak_disk_bytes}};
@@ -138,12 +130,45 @@ struct ShowPlan {
     }
     if (json) print_json(report);
   }
+
+  // For the size of sector that this machine has a key for, or else for 32 GiB.
+  void show_times(const Config& config) const {
+    CircuitId key{ProofKind::porep, SectorSize::of_height(30)};
+    std::error_code unreadable;
+    if (is_for_this_machine() && is_directory(config.params_dir, unreadable)) {
+      const std::vector<CircuitId> present = config.keys().circuits();
+      if (!present.empty()) key = std::ranges::max(present, {}, &CircuitId::size);
+    }
+
+    Report all = Report::array();
+    for (const Hardware& hardware : cards(config, key)) {
+      std::vector<Report> plans;
+      for (const ProofKind kind : kProofKinds)
+        plans.push_back(plan_or_error({kind, key.size}, hardware, config));
+      if (!json) print_times(plans);
+      for (Report& plan : plans) all.push_back(std::move(plan));
+    }
+    if (json) print_json({{"plans", all}});
+  }
+
+  Report plan_or_error(const CircuitId& circuit_id, const Hardware& hardware,
+                       const Config& config) const {
+    const Circuit circuit = compile_circuit(circuit_id);
+    try {
+      return describe_plan(circuit_id, KeyShape::of(circuit, form_of(config, circuit_id)), hardware,
+                           config.engine);
+    } catch (const Error& misfit) {
+      return {{"circuit", circuit_id.name()}, {"card", hardware.name}, {"error", misfit.what()}};
+    }
+  }
 };
 
 }  // namespace
 
 void add_plan(Command parent) {
-  parent.add<ShowPlan>("plan", "Show how a key would use a card and a host of given sizes");
+  parent.add<ShowPlan>(
+      "plan",
+      "Show how long proofs should take on this machine or another, and where a key would be kept");
 }
 
 }  // namespace grotto::cli

@@ -8,6 +8,10 @@ namespace {
 // A copy grows in the background only by this much at least, unless less would complete it.
 constexpr uint64_t kLeastWorthCopying = 256 * kMiB;
 
+// While a key has jobs, the part of its copy that they may displace leaves this much room.
+// Otherwise it would grow whenever a job ended, and shrink again for the next.
+constexpr uint64_t kLeftForJobs = 2 * kGiB;
+
 bool share_a_pool(const CircuitId& x, const CircuitId& y) {
   return policy_of(x.kind).pool == policy_of(y.kind).pool;
 }
@@ -47,14 +51,14 @@ bool DeviceKeys::is_ready(const CircuitId& id) const {
   return slot != nullptr && slot->state == Slot::State::ready && !slot->is_dropped;
 }
 
-bool DeviceKeys::takes_batches(const CircuitId& id) const {
-  return is_ready(id) && find(id)->batch_limit > 1;
+uint64_t DeviceKeys::streamed_for_each_partition(const CircuitId& id) const {
+  return has(id) ? find(id)->footprint.streamed_for_each_partition : 0;
 }
 
 std::optional<DeviceKeys::Usable> DeviceKeys::usable(const CircuitId& id) const {
   if (!is_ready(id) || !is_assigned(id)) return std::nullopt;
   const Slot& slot = *find(id);
-  return Usable{slot.load, slot.key, slot.batch_limit};
+  return Usable{slot.load, slot.key, slot.batch_limit, slot.carousel_seats};
 }
 
 bool DeviceKeys::assign(const CircuitId& id, const JobTag& job, bool may_displace) {
@@ -193,7 +197,8 @@ void DeviceKeys::copy_before_proving(const KeyFilter& may_shrink_copy, Clock::ti
     const uint64_t wanted = slot.key->loaded->bytes_not_copied(CopyExtent::streamed);
     if (wanted > 0 && shelf_.is_copy_changing(slot.circuit)) continue;
     if (wanted > 0 && shelf_.may_grow_copy(slot.circuit, *slot.key->source)) {
-      if (shelf_.make_room_for_copy(wanted, may_shrink_copy)) continue;
+      const auto kept = [&](const CircuitId& id) { return may_shrink_copy(id) ? 0 : UINT64_MAX; };
+      if (shelf_.take_room_from_copies(wanted, kept)) continue;
       if (shelf_.grow_copy(details_of(slot), CopyExtent::streamed, wanted)) {
         slot.state = Slot::State::copying;
         continue;
@@ -203,14 +208,22 @@ void DeviceKeys::copy_before_proving(const KeyFilter& may_shrink_copy, Clock::ti
   }
 }
 
-bool DeviceKeys::start_idle_copy(const KeyFilter& would_delay_a_proof) {
+bool DeviceKeys::start_idle_copy(const KeyFilter& is_in_demand) {
   return std::ranges::any_of(slots_, [&](const Slot& slot) {
-    if (!is_ready(slot.circuit) || slot.footprint.streamed_bytes == 0 ||
-        would_delay_a_proof(slot.circuit) || !shelf_.may_grow_copy(slot.circuit, *slot.key->source))
+    const CircuitId& id = slot.circuit;
+    const bool would_delay_a_proof =
+        is_in_demand(id) && policy_of(id.kind).copying == Copying::when_idle;
+    if (!is_ready(id) || slot.footprint.streamed_bytes == 0 || would_delay_a_proof ||
+        !shelf_.may_grow_copy(id, *slot.key->source))
       return false;
     const uint64_t wanted = slot.key->loaded->bytes_not_copied(CopyExtent::streamed);
-    return shelf_.room_for_copies() >= std::min(wanted, kLeastWorthCopying) &&
-           shelf_.grow_copy(details_of(slot), CopyExtent::streamed, wanted);
+    uint64_t room = shelf_.room_for_copies();
+    if (is_in_demand(id)) {
+      const uint64_t pressing = left_after(streamed_for_each_partition(id), shelf_.copy_bytes(id));
+      room = std::max(std::min(room, pressing), left_after(room, kLeftForJobs));
+    }
+    return room >= std::min(wanted, kLeastWorthCopying) &&
+           shelf_.grow_copy(details_of(slot), CopyExtent::streamed, std::min(wanted, room));
   });
 }
 
@@ -226,6 +239,7 @@ void DeviceKeys::task_ended(Task& task, Clock::time_point now) {
   if (task.is<work::Load>()) {
     slot.footprint = slot.key->loaded->footprint();
     slot.batch_limit = slot.key->loaded->batch_limit();
+    slot.carousel_seats = slot.key->loaded->carousel_seats();
     slot.key->host_memory.shrink_to(slot.footprint.host_bytes);
     slot.state = Slot::State::awaiting_copy;
     if (policy_of(slot.circuit.kind).copying != Copying::before_proving) become_ready(slot, now);
@@ -272,7 +286,7 @@ void DeviceKeys::report(std::vector<EngineStatus::KeyStatus>& keys) const {
     std::set<std::pair<JobId, size_t>> users;
     for (const SharedTask& task : outbox_.running()) {
       if (task->is_sum() && task->load == slot.load)
-        users.emplace(task->partitions[0].job, task->partitions[0].index);
+        users.emplace(task->job.id, task->partitions[0]);
     }
     keys.push_back({slot.circuit, device_, slot.footprint, shelf_.copy_bytes(slot.circuit),
                     slot.state == Slot::State::ready, users.size(), slot.last_used,

@@ -27,6 +27,7 @@ class DeviceKeys {
     TaskId load;
     std::shared_ptr<DeviceKey> key;
     size_t batch_limit;
+    size_t carousel_seats;
   };
 
   struct FinishedLoad {
@@ -45,7 +46,7 @@ class DeviceKeys {
   bool has(const CircuitId& id) const { return find(id) != nullptr; }
   bool is_loading() const;
   bool is_ready(const CircuitId& id) const;
-  bool takes_batches(const CircuitId& id) const;
+  uint64_t streamed_for_each_partition(const CircuitId& id) const;
   std::optional<Usable> usable(const CircuitId& id) const;  // If it is ready and assigned.
 
   // Keys are assigned from the most important down. Returns false if there is no room left for it.
@@ -57,7 +58,7 @@ class DeviceKeys {
   // These three start the tasks that the assignments call for.
   void move_keys(Service service, const KeyFilter& is_in_demand, Clock::time_point now);
   void copy_before_proving(const KeyFilter& may_shrink_copy, Clock::time_point now);
-  bool start_idle_copy(const KeyFilter& would_delay_a_proof);
+  bool start_idle_copy(const KeyFilter& is_in_demand);
 
   void task_ended(Task& task, Clock::time_point now);
   std::vector<FinishedLoad> take_finished_loads() { return std::exchange(finished_loads_, {}); }
@@ -80,6 +81,7 @@ class DeviceKeys {
     Clock::time_point last_used;
     State state = State::loading;
     size_t batch_limit = 1;
+    size_t carousel_seats = 0;
     bool is_dropped = false;
     bool has_saved_resident_bases = false;
   };

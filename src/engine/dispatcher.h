@@ -16,15 +16,16 @@ class Dispatcher {
   void dispatch(std::span<const SharedJob> jobs, Clock::time_point now) const;
 
  private:
-  using Members = std::vector<std::pair<Job*, size_t>>;
-
-  void dispatch_job(Job& job, std::span<const SharedJob> jobs, Clock::time_point now) const;
-  std::optional<size_t> choose_device(const Job& job, std::optional<size_t> preferred) const;
-  bool has_room_for(Lane lane, size_t device) const;
-  Members gather_batch(Job& job, size_t first, size_t device,
-                       std::span<const SharedJob> jobs) const;
-  void launch(Half half, const Members& members, size_t device, Clock::time_point now) const;
-  void ask_sums_to_give_way() const;
+  void dispatch_job(Job& job, Clock::time_point now) const;
+  std::optional<size_t> choose_device(const Job& job, Half half,
+                                      std::optional<size_t> preferred) const;
+  bool has_room_for(const Job& job, Half half, size_t device) const;
+  size_t seats_for(const Job& job, Half half, size_t device) const;
+  size_t count_sums(size_t device, bool have_seats) const;
+  std::vector<size_t> gather_batch(const Job& job, size_t first, size_t device) const;
+  void launch(Job& job, Half half, std::span<const size_t> partitions, size_t device,
+              Clock::time_point now) const;
+  void ask_sums_to_stop(std::span<const SharedJob> jobs) const;
 
   const EngineSettings& settings_;
   const DeviceHealth& health_;

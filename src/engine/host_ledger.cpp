@@ -50,9 +50,9 @@ HostLedger::Shares HostLedger::Shares::of(uint64_t bytes, bool keys_live_on_host
 }
 
 uint64_t HostLedger::most_for_copies(uint64_t budget) {
-  // The working share of this much holds the witnesses of a WindowPoSt and two PoReps.
-  constexpr uint64_t kLeastKept = 10 * kGiB;
-  return left_after(budget, std::max(budget / 8, kLeastKept));
+  // The shares of 4 GiB hold three PoReps' witnesses, and those of 10 GiB a WindowPoSt's beside
+  // them, so that on a larger host no copy has to give way.
+  return left_after(budget, std::max(budget / 8, std::clamp(budget / 4, 4 * kGiB, 10 * kGiB)));
 }
 
 Reservation HostLedger::reserve_queue(Lane lane, uint64_t bytes) {
@@ -63,7 +63,7 @@ Reservation HostLedger::reserve_queue(Lane lane, uint64_t bytes) {
                 "this kind",
                 format_size(bytes), format_size(budget_), format_size(most));
   }
-  const uint64_t share = shares_beside(copies_).queue[lane];
+  const uint64_t share = queue_limit(lane);
   if (bytes > left_after(share, queue_[lane])) {
     throw Error(Cause::overloaded,
                 "the queue is full: the memory budget allows {} for requests of this kind, and "
@@ -75,12 +75,16 @@ Reservation HostLedger::reserve_queue(Lane lane, uint64_t bytes) {
 
 std::optional<Reservation> HostLedger::reserve_working(Lane lane, uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
-  const uint64_t share = shares_beside(copies_).working[lane];
-  if (circuits_ + working_ + bytes <= share) return take(working_, bytes);
-  if (working_ > 0) return std::nullopt;
-  throw Error(Cause::unsupported,
-              "it needs {} of working memory, and the memory budget of {} allows {}",
-              format_size(circuits_ + bytes), format_size(budget_), format_size(share));
+  if (circuits_ + working_ + bytes <= shares_beside(copies_).working[lane])
+    return take(working_, bytes);
+  if (const uint64_t most = shares_beside(0).working[lane]; circuits_ + bytes > most) {
+    if (working_ > 0) return std::nullopt;
+    throw Error(Cause::unsupported,
+                "it needs {} of working memory, and the memory budget of {} allows {}",
+                format_size(circuits_ + bytes), format_size(budget_), format_size(most));
+  }
+  if (keys_live_on_host_ || bytes > find_room_for_copies()) return std::nullopt;
+  return take(copies_, bytes);
 }
 
 Reservation HostLedger::reserve_copy(uint64_t wanted) {
@@ -121,6 +125,16 @@ Reservation HostLedger::take(uint64_t& account, uint64_t bytes) {
 
 HostLedger::Shares HostLedger::shares_beside(uint64_t copies) const {
   return Shares::of(budget_ - copies, keys_live_on_host_);
+}
+
+// Copies shrink every share of the queue. A refused WindowPoSt may cost its miner a deadline, so it
+// makes up its loss from the free part of sealing's share.
+uint64_t HostLedger::queue_limit(Lane lane) const {
+  const PerLane<uint64_t> shares = shares_beside(copies_).queue;
+  const uint64_t spare = left_after(shares[Lane::sealing], queue_[Lane::sealing]);
+  const uint64_t lent = left_after(queue_[Lane::window], shares[Lane::window]);
+  if (lane == Lane::window) return std::min(shares[lane] + spare, shares_beside(0).queue[lane]);
+  return lane == Lane::sealing ? left_after(shares[lane], lent) : shares[lane];
 }
 
 bool HostLedger::leaves_every_share_enough(uint64_t copies) const {

@@ -10,9 +10,9 @@ namespace grotto {
 
 // Accounts for the host memory that the engine and its front ends hold. Any thread may use it.
 //
-// Copies of keys may take much of the budget. What they leave is divided into fixed shares, so that
+// Copies of keys may take most of the budget. What they leave is divided into fixed shares, so that
 // nothing waits for a share that it is itself holding up, and sealing cannot take what a PoSt will
-// need to be admitted.
+// need to be admitted. Work that outgrows its share takes the place of some of the copies.
 class HostLedger {
  public:
   // Some memory in the ledger, which it must not outlive. The default is none.
@@ -55,8 +55,8 @@ class HostLedger {
   // Cause::unsupported if it never will.
   Reservation reserve_queue(Lane lane, uint64_t bytes);
 
-  // For decoding and witnesses. Nothing if there is no room now. Throws with Cause::unsupported if
-  // there never will be.
+  // For decoding and witnesses. Nothing if there is no room now, though shrinking a copy may make
+  // some. Throws with Cause::unsupported if there never will be.
   std::optional<Reservation> reserve_working(Lane lane, uint64_t bytes);
 
   // For a key's host copy: as much of `wanted` as there is room for, which may be none.
@@ -73,6 +73,7 @@ class HostLedger {
  private:
   Reservation take(uint64_t& account, uint64_t bytes);
   Shares shares_beside(uint64_t copies) const;
+  uint64_t queue_limit(Lane lane) const;
   bool leaves_every_share_enough(uint64_t copies) const;
   uint64_t find_room_for_copies() const;
 
@@ -84,7 +85,7 @@ class HostLedger {
   uint64_t working_ = 0;
   uint64_t circuits_ = 0;
   uint64_t keys_ = 0;
-  uint64_t copies_ = 0;
+  uint64_t copies_ = 0;  // And the work that has taken their place.
 };
 
 using Reservation = HostLedger::Reservation;

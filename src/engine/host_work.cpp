@@ -14,9 +14,7 @@ void HostWork::advance(Job& job, Clock::time_point now) {
   // A PoSt's witness is large, and takes less time to make than to prove.
   const size_t lookahead = device_count_ * (job.policy().works_ahead ? settings_.lookahead : 1);
   Ahead& ahead = ahead_[lane];
-  const bool joins_batch =
-      ahead.jobs_in_next_batch > 0 && ahead.jobs_in_next_batch < settings_.max_batch_jobs;
-  if (job.stage() == Job::Stage::decoded && (ahead.partitions < lookahead || joins_batch)) {
+  if (job.stage() == Job::Stage::decoded && ahead.partitions < lookahead) {
     if (const KeyShelf::Facts* facts = shelf_.facts(*job.circuit())) {
       if (auto memory = reserve(lane, job.partitions().size() * facts->witness_bytes)) {
         job.start(std::move(*memory), now);
@@ -25,14 +23,14 @@ void HostWork::advance(Job& job, Clock::time_point now) {
     }
   }
 
+  if (!job.is_preload()) ++ahead.jobs;
   if (job.stage() != Job::Stage::started) {
-    ahead = {ahead.partitions + lookahead, settings_.max_batch_jobs};
+    ahead.partitions += lookahead;
     return;
   }
   start_partition_tasks(job);
   ahead.partitions += job.count_partitions(
       [](const PartitionWork& work) { return work.state() < PartitionState::on_device; });
-  if (awaits_batch(job)) ++ahead.jobs_in_next_batch;
 }
 
 // Once a job has to wait for memory, no later one may take any, or it could wait for ever.
@@ -40,7 +38,20 @@ std::optional<Reservation> HostWork::reserve(Lane lane, uint64_t bytes) {
   if (is_memory_awaited_) return std::nullopt;
   std::optional<Reservation> memory = ledger_.reserve_working(lane, bytes);
   is_memory_awaited_ = !memory;
+  if (!memory) displace_copies(lane, bytes);
   return memory;
+}
+
+// The first job of a lane takes what it needs from any copy. Another sealing job saves a whole
+// reading of the key if it can join the earlier ones, so it displaces all but the bases that every
+// partition reads.
+void HostWork::displace_copies(Lane lane, uint64_t bytes) {
+  const bool is_first = ahead_[lane].jobs == 0;
+  if (!is_first && lane != Lane::sealing) return;
+  shelf_.take_room_from_copies(bytes, [&](const CircuitId& id) -> uint64_t {
+    if (is_first) return 0;
+    return shelf_.is_copy_changing(id) ? UINT64_MAX : keys_.streamed_for_each_partition(id);
+  });
 }
 
 bool HostWork::has_free_worker(Lane lane) const {
@@ -57,7 +68,7 @@ void HostWork::start_partition_tasks(Job& job) {
   for (size_t k = 0; k < job.partitions().size(); ++k) {
     PartitionWork& work = job.partitions()[k];
     const auto launch = [&](Task::Work what) {
-      outbox_.launch({lane, job.tag(), {{job.tag().id, k}}, job.circuit()}, std::move(what));
+      outbox_.launch({lane, job.tag(), {k}, job.circuit()}, std::move(what));
     };
     if (work.state() == PartitionState::pending && has_free_worker(lane)) {
       launch(work::MakeWitness{job.statement(), shelf_.facts(*job.circuit())->circuit,
@@ -66,14 +77,6 @@ void HostWork::start_partition_tasks(Job& job) {
       launch(work::Verify{job.statement(), job.verifying_key(), work.start_verifying()});
     }
   }
-}
-
-bool HostWork::awaits_batch(const Job& job) const {
-  if (!job.policy().works_ahead || job.has_reached_a_device()) return false;
-  for (size_t device = 0; device < device_count_; ++device) {
-    if (keys_.on(device).takes_batches(*job.circuit())) return true;
-  }
-  return false;
 }
 
 }  // namespace grotto

@@ -9,7 +9,7 @@ namespace grotto {
 // memory and the workers allow.
 class HostWork {
  public:
-  HostWork(const EngineSettings& settings, size_t device_count, const KeyShelf& shelf,
+  HostWork(const EngineSettings& settings, size_t device_count, KeyShelf& shelf,
            const KeyCache& keys, HostLedger& ledger, Outbox& outbox)
       : settings_(settings),
         device_count_(device_count),
@@ -25,17 +25,17 @@ class HostWork {
   // The earlier jobs of a lane. They bound how far witnesses run ahead, and keep jobs in order.
   struct Ahead {
     size_t partitions = 0;  // That have yet to reach a device.
-    size_t jobs_in_next_batch = 0;
+    size_t jobs = 0;
   };
 
   std::optional<Reservation> reserve(Lane lane, uint64_t bytes);
+  void displace_copies(Lane lane, uint64_t bytes);
   bool has_free_worker(Lane lane) const;
   void start_partition_tasks(Job& job);
-  bool awaits_batch(const Job& job) const;
 
   const EngineSettings& settings_;
   size_t device_count_;
-  const KeyShelf& shelf_;
+  KeyShelf& shelf_;
   const KeyCache& keys_;
   HostLedger& ledger_;
   Outbox& outbox_;

@@ -40,7 +40,7 @@ std::vector<DeviceKeys::FinishedLoad> KeyCache::arrange(std::span<const Demand> 
     devices_[device].copy_before_proving([&](const CircuitId& id) { return may_shrink_copy(id); },
                                          now);
   }
-  start_idle_copy(demands);
+  start_idle_copy(is_in_demand);
 
   std::vector<DeviceKeys::FinishedLoad> loads;
   for (DeviceKeys& keys : devices_)
@@ -67,19 +67,22 @@ void KeyCache::assign(const Demand& demand, size_t devices_wanted) {
 }
 
 // These copies take only the budget that no sealing key is waiting for, and are made one at a time.
-void KeyCache::start_idle_copy(std::span<const Demand> demands) {
+void KeyCache::start_idle_copy(const DeviceKeys::KeyFilter& is_in_demand) {
   const auto changes_a_copy = [](const Task& task) {
     return task.is<work::GrowCopy, work::ShrinkCopy>();
   };
   if (outbox_.is_running(changes_a_copy) || std::ranges::any_of(devices_, &DeviceKeys::is_loading))
     return;
-  const auto would_delay_a_proof = [&](const CircuitId& id) {
-    return policy_of(id.kind).copying == Copying::when_idle &&
-           std::ranges::count(demands, id, &Demand::circuit) > 0;
-  };
   for (size_t device = 0; device < devices_.size(); ++device) {
-    if (health_.is_serving(device) && devices_[device].start_idle_copy(would_delay_a_proof)) return;
+    if (health_.is_serving(device) && devices_[device].start_idle_copy(is_in_demand)) return;
   }
+}
+
+uint64_t KeyCache::streamed_for_each_partition(const CircuitId& id) const {
+  uint64_t most = 0;
+  for (const DeviceKeys& keys : devices_)
+    most = std::max(most, keys.streamed_for_each_partition(id));
+  return most;
 }
 
 // A sealing key that is on a card reads its copy for every partition, so that copy is left alone.

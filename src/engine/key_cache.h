@@ -32,6 +32,9 @@ class KeyCache {
   // Whether no device has room for both keys at once.
   bool must_take_turns(const CircuitId& x, const CircuitId& y) const;
 
+  // The start of the key's copy that some device reads for every partition, and not once for a job.
+  uint64_t streamed_for_each_partition(const CircuitId& id) const;
+
   // Returns the loads that have been completed since the last call.
   std::vector<DeviceKeys::FinishedLoad> arrange(std::span<const Demand> demands,
                                                 Clock::time_point now);
@@ -51,7 +54,7 @@ class KeyCache {
 
  private:
   void assign(const Demand& demand, size_t devices_wanted);
-  void start_idle_copy(std::span<const Demand> demands);
+  void start_idle_copy(const DeviceKeys::KeyFilter& is_in_demand);
   bool may_shrink_copy(const CircuitId& id) const;
   void reopen(const CircuitId& id, const OpenKey& source);
   void fall_back_to_plain_key(const CircuitId& id, std::string_view reason);

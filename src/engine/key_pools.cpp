@@ -1,6 +1,7 @@
 #include "engine/key_pools.h"
 
 #include "engine/host_ledger.h"
+#include "filecoin/proof_kinds.h"
 
 namespace grotto {
 
@@ -33,9 +34,18 @@ Error KeyPools::explain_misfit(const CircuitId& id, const Footprint& need) const
 }
 
 Room KeyPools::room_for(ProofKind kind, const EngineSettings& settings) const {
-  return {.device_bytes = capacity_for(kind).device_bytes,
-          .batch_jobs = policy_of(kind).works_ahead ? settings.max_batch_jobs : 1,
-          .urgency = policy_of(kind).urgency};
+  const KindPolicy& policy = policy_of(kind);
+  const uint64_t copy_bytes =
+      policy.copying == Copying::never ? 0 : HostLedger::most_for_copies(settings.host_budget);
+  const auto shares =
+      HostLedger::Shares::of(settings.host_budget - copy_bytes, /*keys_live_on_host=*/false);
+  return {
+      .device_bytes = capacity_for(kind).device_bytes,
+      .job_partitions = partitions_in_job({kind, SectorSize::of_height(30)}),  // No size has more.
+      .carousel_seats = settings.carousel_seats(),
+      .copy_bytes = copy_bytes,
+      .witness_bytes = shares.working[policy.lane],
+      .urgency = policy.urgency};
 }
 
 }  // namespace grotto

@@ -108,15 +108,15 @@ bool KeyShelf::may_grow_copy(const CircuitId& id, const OpenKey& source) const {
          policy_of(id.kind).copying != Copying::never && !outbox_.is_running(changes_copy_of(id));
 }
 
-bool KeyShelf::make_room_for_copy(uint64_t wanted,
-                                  const std::function<bool(const CircuitId&)>& may_shrink) {
+bool KeyShelf::take_room_from_copies(uint64_t wanted,
+                                     const std::function<uint64_t(const CircuitId&)>& kept) {
   const uint64_t lacking = left_after(wanted, room_for_copies());
   if (lacking == 0) return false;
   if (outbox_.is_running([](const Task& task) { return task.is<work::ShrinkCopy>(); })) return true;
 
   const std::pair<const CircuitId, Entry>* oldest = nullptr;
   for (const auto& candidate : entries_) {
-    if (copy_bytes(candidate.first) == 0 || !may_shrink(candidate.first)) continue;
+    if (copy_bytes(candidate.first) <= kept(candidate.first)) continue;
     if (outbox_.is_running(changes_copy_of(candidate.first))) {
       stop_growing_copy(candidate.first);
       if (is_copy_changing(candidate.first)) return true;
@@ -125,7 +125,8 @@ bool KeyShelf::make_room_for_copy(uint64_t wanted,
     }
   }
   if (oldest == nullptr) return false;
-  shrink_copy(oldest->first, oldest->second.source, left_after(copy_bytes(oldest->first), lacking));
+  shrink_copy(oldest->first, oldest->second.source,
+              std::max(kept(oldest->first), left_after(copy_bytes(oldest->first), lacking)));
   return true;
 }
 

@@ -47,9 +47,10 @@ class KeyShelf {
   bool may_grow_copy(const CircuitId& id, const OpenKey& source) const;
   uint64_t room_for_copies() const { return ledger_.room_for_copies(); }
 
-  // Shrinks the least recently used copy that `may_shrink` allows, towards leaving `wanted` bytes
-  // free. Returns whether there is any such shrinking to wait for.
-  bool make_room_for_copy(uint64_t wanted, const std::function<bool(const CircuitId&)>& may_shrink);
+  // Shrinks the least recently used copy that has more than `kept` says it must keep, towards
+  // leaving `wanted` bytes free. Returns whether there is any such shrinking to wait for.
+  bool take_room_from_copies(uint64_t wanted,
+                             const std::function<uint64_t(const CircuitId&)>& kept);
 
   // Starts a task that adds up to `wanted` bytes to the copy. Returns false if there is no room.
   bool grow_copy(TaskDetails details, CopyExtent extent, uint64_t wanted);

@@ -37,7 +37,7 @@ struct KindPolicy {
   KeyPool pool;
   Copying copying;
   bool evicts_to_stay_resident;  // If not, its key streams in whatever room the others leave.
-  // Its witnesses are made well before a device is free, and batched across jobs.
+  // Its witnesses are made well before a device is free.
   bool works_ahead;
   // It takes only a moment, and its caller has no time to try again, so a stopping daemon takes it.
   bool is_admitted_in_drain = false;

@@ -184,11 +184,12 @@ bool Scheduler::answer_finished_preloads(Clock::time_point now) {
 
 size_t Scheduler::most_running_tasks() const {
   // A lane has its witness workers, a verifier, and a key being opened or a copy being shrunk. On
-  // each device it has its sums and a key on the move. Each device may also be taking its test, and
-  // filling a copy.
+  // each device it has its sums and a key on the move. Each device may also be taking its test,
+  // filling a copy, and carrying a full carousel.
   const size_t devices = health_.device_count();
-  return 2 * devices + kLanes.size() * (settings_.witness_workers + 2 +
-                                        devices * (settings_.partitions_per_device + 1));
+  return (2 + settings_.carousel_seats()) * devices +
+         kLanes.size() *
+             (settings_.witness_workers + 2 + devices * (settings_.partitions_per_device + 1));
 }
 
 EngineStatus Scheduler::status() const {

@@ -83,19 +83,15 @@ struct SumWitnesses {
 
 using TaskId = uint64_t;  // They rise with time. A load of a key goes by its task's id.
 
-struct PartitionRef {
-  JobId job;
-  size_t index;
-};
-
 struct TaskDetails {
   Lane lane = Lane::sealing;
-  JobTag job;                            // The one that it was started for, if any.
-  std::vector<PartitionRef> partitions;  // The first is that job's.
+  JobTag job;                      // The one that it was started for, if any.
+  std::vector<size_t> partitions;  // Of that job.
   std::optional<CircuitId> circuit;
   std::optional<size_t> device;
   TaskId load = 0;  // With `key`, for a task that uses one on the device.
   std::shared_ptr<DeviceKey> key;
+  bool has_seat = false;  // Witness sums that ride their key's carousel.
 };
 
 struct Task : TaskDetails {

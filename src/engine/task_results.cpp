@@ -15,15 +15,17 @@ bool may_pass(Cause cause) {
 
 void TaskResults::take(Task& task) const {
   if (task.error) return take_failure(task, *task.error);
-  if (task.is_sum()) return task.was_stopped ? restart_sums(task) : take_sums(task);
+  if (task.is_sum() && task.was_stopped) return restart_sums(task);
 
   Job* job = jobs_.find(task.job.id);
   if (job == nullptr) return;
-  if (task.is<work::Decode>()) {
+  if (task.is_sum()) {
+    take_sums(*job, task);
+  } else if (task.is<work::Decode>()) {
     job->finish_decoding();
   } else if (task.is<work::MakeWitness>()) {
     job->timings().synthesis += task.ended - task.began;
-    job->partitions()[task.partitions[0].index].finish_witness();
+    job->partitions()[task.partitions[0]].finish_witness();
   } else if (task.is<work::Verify>()) {
     accept_proof(*job, task);
   }
@@ -45,26 +47,23 @@ void TaskResults::take_failure(const Task& task, const Error& error) const {
     note_wait_for_memory(*job, *task.device, error);
   } else {
     if (error.cause() == Cause::device) job->avoid(*task.device);
-    PartitionWork& work = job->partitions()[task.partitions[0].index];
+    PartitionWork& work = job->partitions()[task.partitions[0]];
     if (work.count_failure(half_of(task)) || !may_pass(error.cause()))
       retry_or_fail(*job, work.attempts_used(), *task.device, error);
   }
 }
 
-void TaskResults::take_sums(Task& task) const {
+void TaskResults::take_sums(Job& job, Task& task) const {
   const bool is_quotient = task.is<work::SumQuotient>();
   const DeviceUse& use = is_quotient ? task.as<work::SumQuotient>().result.use
                                      : task.as<work::SumWitnesses>().result.use;
+  job.timings().device += use.spans.back().end - use.spans.front().start;
   for (size_t i = 0; i < task.partitions.size(); ++i) {
-    Job* job = jobs_.find(task.partitions[i].job);
-    if (job == nullptr) continue;
-    if (i == 0) job->timings().device += use.spans.back().end - use.spans.front().start;
-
-    PartitionWork& work = job->partitions()[task.partitions[i].index];
+    PartitionWork& work = job.partitions()[task.partitions[i]];
     is_quotient
         ? work.finish_quotient(task, task.as<work::SumQuotient>().result)
         : work.finish_witness_sums(task, task.as<work::SumWitnesses>().result.members.at(i), use);
-    if (work.has_all_sums()) report_device_time(*job, task.partitions[i].index);
+    if (work.has_all_sums()) report_device_time(job, task.partitions[i]);
   }
 }
 
@@ -79,7 +78,7 @@ void TaskResults::report_device_time(Job& job, size_t partition) const {
 }
 
 void TaskResults::accept_proof(Job& job, Task& task) const {
-  PartitionWork& work = job.partitions()[task.partitions[0].index];
+  PartitionWork& work = job.partitions()[task.partitions[0]];
   for (const Source& wrong : work.accept(std::move(task.as<work::Verify>().proof)))
     health_.convict(wrong, now_);
   outbox_.discard(work.release_witness());
@@ -96,7 +95,7 @@ void TaskResults::accept_proof(Job& job, Task& task) const {
 // If two devices shared the work, avoiding either might send every attempt to the faulty one. The
 // next attempt is one device's alone, so it tells which.
 void TaskResults::reject_proof(Job& job, const Task& task, const Error& error) const {
-  PartitionWork& work = job.partitions()[task.partitions[0].index];
+  PartitionWork& work = job.partitions()[task.partitions[0]];
   const size_t device = work.source_of(Half::quotient).device;
   if (work.source_of(Half::witness_sums).device == device) job.avoid(device);
   for (const Source& source :
@@ -111,10 +110,9 @@ void TaskResults::reject_proof(Job& job, const Task& task, const Error& error) c
 }
 
 void TaskResults::restart_sums(const Task& task) const {
-  for (const PartitionRef& partition : task.partitions) {
-    if (Job* job = jobs_.find(partition.job))
-      job->partitions()[partition.index].restart(half_of(task));
-  }
+  Job* job = jobs_.find(task.job.id);
+  if (job == nullptr) return;
+  for (const size_t k : task.partitions) job->partitions()[k].restart(half_of(task));
 }
 
 // The failure is that of every job which is waiting for the key.

@@ -29,7 +29,7 @@ class TaskResults {
   void fail(const Job& job, const Error& error) const;
 
  private:
-  void take_sums(Task& task) const;
+  void take_sums(Job& job, Task& task) const;
   void report_device_time(Job& job, size_t partition) const;
   void accept_proof(Job& job, Task& task) const;
   void reject_proof(Job& job, const Task& task, const Error& error) const;

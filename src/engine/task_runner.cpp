@@ -99,14 +99,14 @@ void TaskRunner::perform(Task& task, work::OpenFiles& work) const {
 }
 
 void TaskRunner::perform(Task& task, work::MakeWitness& work) const {
-  const Partition& partition = work.statement->value->partitions[task.partitions[0].index];
+  const Partition& partition = work.statement->value->partitions[task.partitions[0]];
   work.witness->value = generate_witness(work.circuit->value.value(), partition.synthesis);
   report(task, {stage::kWitness, task.began, Clock::now()});
 }
 
 // What is verified is the very bytes that will be returned.
 void TaskRunner::perform(Task& task, work::Verify& work) const {
-  const size_t index = task.partitions[0].index;
+  const size_t index = task.partitions[0];
   work.proof = assemble_proof(*work.key, work.sums, Blinding::fresh()).encode();
   try {
     verify(*work.key, work.statement->value->partitions[index].public_inputs,
@@ -152,6 +152,7 @@ void TaskRunner::perform(Task& task, work::SumQuotient& work) const {
 void TaskRunner::perform(Task& task, work::SumWitnesses& work) const {
   work.result = task.key->loaded->sum_witnesses(work.batch, [&] { pass_checkpoint(task); });
   for (const Span& span : work.result.use.spans) report(task, span, /*is_device_work=*/true);
+  if (work.result.use.ride) report(task, *work.result.use.ride);
 }
 
 // The fault of a file that has since been replaced says nothing of the new one.
@@ -170,7 +171,7 @@ Progress TaskRunner::load_progress(Task& task) const {
 
 void TaskRunner::report(const Task& task, const Span& span, bool is_device_work) const {
   StageRecord record{task.job, span, std::nullopt, task.device, is_device_work};
-  if (!task.partitions.empty()) record.partition = task.partitions[0].index;
+  if (!task.partitions.empty()) record.partition = task.partitions[0];
   observers_.tell(news_of(&Observer::stage_ended, record));
 }
 

@@ -21,8 +21,8 @@ struct WitnessSums {
   Point<G2> b;  // Σ z_i · [v_i(τ)]
   Point<G1> l;  // Σ z_i · [(β·u_i(τ) + α·v_i(τ) + w_i(τ)) / δ], over the aux variables
 
-  void set(Sum sum, const Point<G1>& point) { (sum == Sum::a ? a : l) = point; }
-  void set(Sum /*sum*/, const Point<G2>& point) { b = point; }
+  void add(Sum sum, const Point<G1>& point) { (sum == Sum::a ? a : l) += point; }
+  void add(Sum /*sum*/, const Point<G2>& point) { b += point; }
 
   bool operator==(const WitnessSums&) const = default;
 };
@@ -42,8 +42,9 @@ using Checkpoint = std::function<void()>;
 
 // What one call took of a device.
 struct DeviceUse {
-  std::vector<Span> spans;  // The time that it spent on each stage, in order.
-  uint64_t bus_bytes = 0;   // Sent to it.
+  std::vector<Span> spans;   // The time that it spent on each stage, in order.
+  uint64_t bus_bytes = 0;    // Sent to it.
+  std::optional<Span> ride;  // On the key's carousel, while the device did other work too.
 };
 
 struct QuotientSum {
@@ -61,6 +62,7 @@ struct Footprint {
   uint64_t workspace_bytes = 0;  // On the device too, but keys never used at once share it.
   uint64_t host_bytes = 0;
   uint64_t streamed_bytes = 0;  // Of bases that have to cross the bus each time they are used.
+  uint64_t streamed_for_each_partition = 0;  // The quotient's part of those.
 
   uint64_t on_device() const { return device_bytes + workspace_bytes; }
 };
@@ -68,7 +70,10 @@ struct Footprint {
 // What a key may take, and what it is for.
 struct Room {
   uint64_t device_bytes = UINT64_MAX;  // With the workspace.
-  size_t batch_jobs = 1;
+  size_t job_partitions = 1;
+  size_t carousel_seats = 1;
+  uint64_t copy_bytes = 0;     // The most that the host's copy could take.
+  uint64_t witness_bytes = 0;  // The host's memory for witnesses, beside a copy of that size.
   Urgency urgency = Urgency::normal;  // Critical keys have a workspace apart from the others'.
   bool is_for_known_answer = false;   // Small as it is, it must run the kernels of a large key.
 };
@@ -87,9 +92,13 @@ class LoadedKey {
   // Nothing more is allocated on the device for a proof.
   virtual Footprint footprint() const = 0;
 
-  // The largest batch. Its members share one pass over streamed bases, and the additions of the
+  // The largest batch. Its members share one reading of streamed bases, and the additions of the
   // bases that lie under bits. It is 1 if there would be nothing to share.
   virtual size_t batch_limit() const { return 1; }
+
+  // If not zero, L, A and B stream on a carousel: this many calls of `sum_witnesses` share one
+  // reading of them whenever each began, and quotients go on meanwhile.
+  virtual size_t carousel_seats() const { return 0; }
 
   // The two halves of a proof's work, which may be done in either order and on different devices.
   // A witness must satisfy the circuit; if it does not, its proof will not verify.

@@ -6,7 +6,7 @@
 namespace grotto {
 
 DerivedKeyFile::DerivedKeyFile(std::filesystem::path path)
-    : path_(std::move(path)), file_(about_key(path_, [&] { return InputFile(path_); })) {
+    : path_(std::move(path)), file_(about_key(path_, [&] { return BulkFile(path_); })) {
   about_key(path_, [&] {
     header_ = DerivedHeader::read(file_);
     if (const uint64_t size = layout().file_size(); size != file_.size()) {
@@ -56,8 +56,8 @@ Witness DerivedKeyFile::reference(const Circuit& circuit) const {
     constexpr size_t kPerBlock = DerivedLayout::kBlockSize / sizeof(Bytes32);
     parallel_ranges(witness.fields.size(), kPerBlock, [&](size_t begin, size_t end) {
       std::vector<Bytes32> integers(end - begin);
-      read_block(layout().reference_fields(), begin / kPerBlock,
-                 {reinterpret_cast<uint8_t*>(integers.data()), integers.size() * sizeof(Bytes32)});
+      read_blocks(layout().reference_fields(), begin / kPerBlock,
+                  {reinterpret_cast<uint8_t*>(integers.data()), integers.size() * sizeof(Bytes32)});
       for (size_t i = begin; i < end; ++i) {
         const std::optional<Fr> value = Fr::from_bytes(integers[i - begin]);
         if (!value) throw bad_input("damaged: value {} of its reference is not in the field", i);
@@ -109,30 +109,38 @@ void DerivedKeyFile::read_part(const Part& part, uint64_t offset, std::span<uint
   const uint64_t end = offset + into.size();
   if (end > part.size) throw bad_input("{} ends before byte {}", part.name, end);
   if (into.empty()) return;
-  parallel_for(divide_up(end, kSize) - offset / kSize, [&](size_t i) {
-    const size_t block = offset / kSize + i;
-    const uint64_t start = block * kSize;
-    const size_t size = std::min(kSize, part.size - start);
-    if (start >= offset && start + size <= end) {
-      read_block(part, block, into.subspan(start - offset, size));
-      return;
-    }
-    // A checksum covers its whole block, so the blocks at either end are read aside.
-    Bytes whole(size);
-    read_block(part, block, whole);
-    const uint64_t from = std::max(start, offset);
-    std::copy_n(&whole[from - start], std::min(start + size, end) - from, &into[from - offset]);
-  });
+  const size_t first_block = offset / kSize;
+  parallel_ranges(
+      divide_up(end, kSize) - first_block, BulkFile::kPieceSize / kSize,
+      [&](size_t from_block, size_t to_block) {
+        const uint64_t start = (first_block + from_block) * kSize;
+        const size_t size = std::min((first_block + to_block) * kSize, part.size) - start;
+        if (start >= offset && start + size <= end) {
+          read_blocks(part, start / kSize, into.subspan(start - offset, size));
+          return;
+        }
+        // A checksum covers its whole block, so the blocks at either end are read aside.
+        Bytes whole(size);
+        read_blocks(part, start / kSize, whole);
+        const uint64_t from = std::max(start, offset);
+        std::copy_n(&whole[from - start], std::min(start + size, end) - from, &into[from - offset]);
+      });
 }
 
-void DerivedKeyFile::read_block(const Part& part, size_t block, std::span<uint8_t> into) const {
-  const uint64_t start = part.offset + block * DerivedLayout::kBlockSize;
-  const size_t number = part.first_block + block;
-  file_.read(start, into);
-  if (checksum(into, seed_ + number) !=
-      load_little_endian<uint64_t>(ByteView(checksums_).subspan(number * sizeof(uint64_t)))) {
-    throw bad_input("damaged: bytes {} to {}, in {}, fail their checksum", start,
-                    start + into.size() - 1, part.name);
+void DerivedKeyFile::read_blocks(const Part& part, size_t first_block,
+                                 std::span<uint8_t> into) const {
+  constexpr size_t kSize = DerivedLayout::kBlockSize;
+  file_.read_piece(part.offset + first_block * kSize, into);
+  for (size_t block = first_block; !into.empty(); ++block) {
+    const ByteView bytes = into.first(std::min(kSize, into.size()));
+    const uint64_t start = part.offset + block * kSize;
+    const size_t number = part.first_block + block;
+    if (checksum(bytes, seed_ + number) !=
+        load_little_endian<uint64_t>(ByteView(checksums_).subspan(number * sizeof(uint64_t)))) {
+      throw bad_input("damaged: bytes {} to {}, in {}, fail their checksum", start,
+                      start + bytes.size() - 1, part.name);
+    }
+    into = into.subspan(bytes.size());
   }
 }
 

@@ -42,10 +42,10 @@ class DerivedKeyFile {
 
   void check_counts(const Circuit& circuit) const;
   void read_part(const Part& part, uint64_t offset, std::span<uint8_t> into) const;
-  void read_block(const Part& part, size_t block, std::span<uint8_t> into) const;
+  void read_blocks(const Part& part, size_t first_block, std::span<uint8_t> into) const;
 
   std::filesystem::path path_;
-  InputFile file_;
+  BulkFile file_;
   DerivedHeader header_;
   uint64_t seed_ = 0;
   Bytes checksums_;

@@ -5,7 +5,7 @@
 namespace grotto {
 
 KeyFile::KeyFile(std::filesystem::path path)
-    : path_(std::move(path)), file_(about_key(path_, [&] { return InputFile(path_); })) {
+    : path_(std::move(path)), file_(about_key(path_, [&] { return BulkFile(path_); })) {
   about_key(path_, [&] {
     const Bytes encoding = VerifyingKey::read_encoding(file_);
     ByteReader reader(encoding);
@@ -39,11 +39,11 @@ void KeyFile::check_fits(const Circuit& circuit) const {
 
 void KeyFile::read_encoded(Section section, uint64_t offset, std::span<uint8_t> into) const {
   const uint64_t start = layout_.offset(section) + offset;
-  about_key(path_, [&] {
-    parallel_ranges(into.size(), kMiB, [&](size_t begin, size_t end) {
-      file_.read(start + begin, into.subspan(begin, end - begin));
-    });
-  });
+  about_key(path_, [&] { file_.read_pieces(start, into); });
+}
+
+double KeyFile::measure_reading() const {
+  return about_key(path_, [&] { return file_.measure_reading(); });
 }
 
 template <class Group>

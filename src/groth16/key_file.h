@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "base/bulk_file.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "groth16/key_layout.h"
 #include "groth16/verifying_key.h"
 
@@ -39,13 +39,16 @@ class KeyFile {
   // The section's bytes from `offset` on, as many as fill `into`.
   void read_encoded(Section section, uint64_t offset, std::span<uint8_t> into) const;
 
+  // The rate of that reading, in bytes a second.
+  double measure_reading() const;
+
   // Its points from `first` on, each checked to be on the curve.
   template <class Group>
   void read_points(Section section, size_t first, std::span<Affine<Group>> into) const;
 
  private:
   std::filesystem::path path_;
-  InputFile file_;
+  BulkFile file_;
   VerifyingKey verifying_key_;
   KeyLayout layout_;
 };

@@ -10,24 +10,31 @@ std::shared_ptr<const IndexSet> borrowed(const IndexSet& set) {
   return {std::shared_ptr<void>(), &set};
 }
 
+uint32_t count_in_both(const IndexSet& x, const IndexSet& y) {
+  uint32_t count = 0;
+  for (size_t i = 0; i < x.words().size(); ++i) count += std::popcount(x.words()[i] & y.words()[i]);
+  return count;
+}
+
 }  // namespace
 
 std::string_view KeySection::name() const {
-  const auto index = static_cast<size_t>(sum);
-  return file == KeyForm::plain ? section_name(kPlainSources.at(index))
-                                : section_name(kDerivedSections.at(index));
+  return file == KeyForm::plain ? section_name(kPlainSources.at(index()))
+                                : section_name(kDerivedSections.at(index()));
 }
 
 std::string_view KeySection::stage() const {
-  return std::array{"msm-h", "msm-l", "msm-a", "msm-b"}.at(static_cast<size_t>(sum));
+  return std::array{"msm-h", "msm-l", "msm-a", "msm-b"}.at(index());
 }
 
 KeyShape KeyShape::of(const Circuit& circuit, KeyForm form) {
   const bool is_plain = form == KeyForm::plain;
   Bitmap in_l(circuit.variable_count());
   in_l.set_range(is_plain ? circuit.input_count : 0, in_l.size());
-  const auto section = [](Sum sum, KeyForm file, const std::shared_ptr<const IndexSet>& variables) {
-    return KeySection{sum, file, variables->count(), variables};
+  const auto section = [&](Sum sum, KeyForm file,
+                           const std::shared_ptr<const IndexSet>& variables) {
+    return KeySection{sum, file, variables->count(), variables,
+                      count_in_both(*variables, circuit.fields)};
   };
   return {circuit,
           {KeySection{Sum::quotient, form,

@@ -29,7 +29,9 @@ struct KeySection {
   KeyForm file;  // Which of the key's files holds its bases.
   uint32_t base_count;
   std::shared_ptr<const IndexSet> variables;  // Those with a base, in order. Null for the quotient.
+  uint32_t field_base_count = 0;              // Of the bases under variables that are not bits.
 
+  size_t index() const { return static_cast<size_t>(sum); }
   bool is_in_g2() const { return sum == Sum::b; }
   std::string_view name() const;
   std::string_view stage() const;  // The timeline's name for the work of summing it.
@@ -52,6 +54,7 @@ struct KeyShape {
   static KeyShape of(const Circuit& circuit, KeyForm form);
 
   KeyForm form() const { return sections.front().file; }
+  std::span<const KeySection> witness_sections() const { return std::span(sections).subspan(1); }
   uint64_t size_of_bases() const;
 };
 

@@ -3,12 +3,10 @@
 namespace grotto {
 namespace {
 
-Section plain_source(const KeySection& section) {
-  return kPlainSources.at(static_cast<size_t>(section.sum));
-}
+Section plain_source(const KeySection& section) { return kPlainSources.at(section.index()); }
 
 DerivedSection derived_source(const KeySection& section) {
-  return kDerivedSections.at(static_cast<size_t>(section.sum));
+  return kDerivedSections.at(section.index());
 }
 
 decltype(auto) from_derived_file(const auto& read) {

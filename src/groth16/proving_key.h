@@ -24,6 +24,9 @@ class ProvingKey {
   // The section's bytes from `offset` on, as many as fill `into`.
   void read_encoded(const KeySection& section, uint64_t offset, std::span<uint8_t> into) const;
 
+  // The rate of that reading from the `.params` file, in bytes a second.
+  double measure_reading() const { return file_.measure_reading(); }
+
   // Its points from `first` on, each checked to be on the curve.
   void read_points(const KeySection& section, size_t first, std::span<Affine<G1>> into) const;
   void read_points(const KeySection& section, size_t first, std::span<Affine<G2>> into) const;

@@ -1,95 +1,13 @@
 // Whole keys on the GPU against the CPU's. Like cuda_test.cpp, this is built twice.
-#include "backend/cuda/cuda_key.h"
-
-#include "backend/cpu/cpu_backend.h"
-#include "backend/cuda/cuda_backend.h"
+#include "backend/gpu_key.h"
 #include "engine/known_answer.h"
 #include "filecoin/proof_kinds.h"
 #include "filecoin/reference_witness.h"
-#include "groth16/prover.h"
-#include "groth16/verifier.h"
-#include "support/helpers.h"
-#include "support/toy_circuit.h"
 
 namespace grotto::test {
 namespace {
 
-using cuda::Allowance;
 using cuda::MemoryPlan;
-
-class GpuKey : public testing::Test {
- protected:
-  void SetUp() override {
-    if (cuda::device_count() == 0) GTEST_SKIP() << "there is no GPU";
-    gpu = std::move(cuda::make_backends(std::array{0U}).front());
-    workspace_ = std::make_unique<cuda::Workspace>(Urgency::normal);
-  }
-
-  ProvingKey open(const Bytes& params, const Circuit& circuit) const {
-    return {KeyFile(dir.write("key.params", as_text(params))), circuit};
-  }
-
-  ProvingKey open_derived(const Circuit& circuit, const Witness& reference, Backend& maker) const {
-    const Bytes derived = toy_derived_key(circuit, reference, maker);
-    return {KeyFile(dir.path() / "key.params"), circuit,
-            DerivedKeyFile(dir.write("key.derived", as_text(derived)))};
-  }
-
-  std::unique_ptr<LoadedKey> load_resident(const ProvingKey& key) {
-    return gpu->load(key, copy, {}, ignore_progress);
-  }
-
-  // A fifth of the bases resident, a third in the host's copy, and the rest read from the file.
-  std::unique_ptr<LoadedKey> load_streaming(const ProvingKey& key) {
-    auto loaded = cuda::load_key(key, copy, streaming_plan(key.shape()), Urgency::normal,
-                                 *workspace_, ignore_progress);
-    warning = loaded->copy_to_host(CopyExtent::streamed, key.shape().size_of_bases() / 3,
-                                   ignore_progress);
-    return loaded;
-  }
-
-  static MemoryPlan streaming_plan(const KeyShape& shape) {
-    const uint64_t size = shape.size_of_bases();
-    return MemoryPlan::within(
-        shape, cuda::tuning_of_device(0),
-        Allowance{.workspace = 16 * kMiB + 3 * size,
-                  .witness_band = shape.circuit.fields.count() * sizeof(Fr) / 2,
-                  .resident = size / 5,
-                  .buffer = std::max(size / 16, 16 * kKiB),
-                  .batch = 3});
-  }
-
-  // With the same blinding, so that they can be compared.
-  static Bytes proof_from(const ProvingKey& key, const KeySums& sums) {
-    return assemble_proof(key.verifying_key(), sums, {Fr(3), Fr(5)}).encode();
-  }
-
-  static void expect_valid(const ProvingKey& key, const KeySums& sums, const Partition& partition) {
-    EXPECT_NO_THROW(verify(key.verifying_key(), partition.public_inputs,
-                           ByteView(proof_from(key, sums)).first<Proof::kSize>()));
-  }
-
-  // Returns that proof.
-  Bytes expect_the_cpus_proof(const ProvingKey& key, const Partition& partition) {
-    const auto sums_with = [&](const std::unique_ptr<LoadedKey>& loaded) {
-      return loaded->sum_all(generate_witness(key.circuit(), partition.synthesis));
-    };
-    copy.shrink_to(0);
-    const KeySums sums = sums_with(cpu::make_backend()->load(key, copy, {}, ignore_progress));
-    EXPECT_EQ(proof_from(key, sums), proof_from(key, sums_with(load_resident(key))));
-    EXPECT_EQ(proof_from(key, sums), proof_from(key, sums_with(load_streaming(key))));
-    expect_valid(key, sums, partition);
-    return proof_from(key, sums);
-  }
-
-  TempDir dir;
-  std::unique_ptr<Backend> gpu;
-  HostCopy copy;
-  std::optional<std::string> warning;
-
- private:
-  std::unique_ptr<cuda::Workspace> workspace_;
-};
 
 TEST_F(GpuKey, SetupIsByteIdenticalToTheCpus) {
   const Circuit circuit = toy_circuit(1);
@@ -126,6 +44,39 @@ TEST_F(GpuKey, ADerivedKeyGivesThePlainKeysProofWhereverTheBasesAre) {
     ASSERT_GT(streaming_plan(derived.shape()).sections[0].chunks.size(), 1);
     EXPECT_EQ(expect_the_cpus_proof(derived, partition), proof);
   }
+}
+
+TEST_F(GpuKey, OnlyTheBasesOfRunsWithAChangedRowCrossTheBus) {
+  const Circuit circuit = toy_circuit(3);
+  const auto maker = cpu::make_backend();
+  open(toy_key(circuit, *maker), circuit);
+  const auto witness_of = [&](uint64_t seed) {
+    return std::make_shared<Witness>(generate_witness(circuit, toy_partition(seed, 3).synthesis));
+  };
+  const ProvingKey key = open_derived(circuit, *witness_of(8), *maker);
+  cuda::Allowance nothing_resident{.workspace = 64 * kMiB, .buffer = 32 * kKiB};
+  const auto loaded =
+      load(key, MemoryPlan::within(key.shape(), cuda::tuning_of_device(0), nothing_resident));
+  const auto bytes_for = [&](uint64_t seed) {
+    return loaded->sum_quotient(witness_of(seed), [] {}).use.bus_bytes -
+           Witness::size_in_bytes(circuit);
+  };
+  EXPECT_LT(bytes_for(8), kKiB);
+  EXPECT_GT(bytes_for(3), key.shape().sections[0].size() * 9 / 10);
+}
+
+TEST_F(GpuKey, AWitnessWithMoreScalarsThanThereIsRoomForIsSummedInTwoRounds) {
+  const Circuit circuit = toy_circuit(3);
+  const auto maker = cpu::make_backend();
+  open(toy_key(circuit, *maker), circuit);
+  const ProvingKey key = open_derived(circuit, blank_witness(circuit), *maker);
+  const Partition partition = toy_partition(8, 3);
+  const std::array<SharedWitness, 1> batch{
+      std::make_shared<Witness>(generate_witness(circuit, partition.synthesis))};
+  const auto loaded = load_streaming(key);
+  const QuotientSum quotient = loaded->sum_quotient(batch[0], [] {});
+  EXPECT_EQ(std::ranges::count(quotient.use.spans, "msm-h", &Span::stage), 2);
+  expect_valid(key, {loaded->sum_witnesses(batch, [] {}).members[0], quotient.h}, partition);
 }
 
 TEST_F(GpuKey, PassesItsKnownAnswerTest) {
@@ -217,7 +168,11 @@ TEST_F(GpuKey, ABadPointIsNamedWhetherItIsLoadedOrStreamed) {
         HasSubstr(fmt::format("section {}, point {}: {}", section_name(section), point, problem));
     copy.shrink_to(0);
     EXPECT_THAT(error_of([&] { load_resident(key); }), is_named);
-    EXPECT_THAT(error_of([&] { load_streaming(key)->sum_all(Witness(circuit)); }), is_named);
+    for (const Route route : {Route::workspace, Route::carousel}) {
+      copy.shrink_to(0);
+      EXPECT_THAT(error_of([&] { load_streaming(key, route)->sum_all(Witness(circuit)); }),
+                  is_named);
+    }
   }
 }
 

@@ -247,28 +247,31 @@ TEST_F(Gpu, ADerivedKeysScalarsMatchTheCpusAndOnlyChangedRowsAreListed) {
           cuda::DeviceCircuit::take(arena, circuit),
           cuda::DerivativeTables::take(arena, cuda::tuning_of_device(0).tile, circuit),
           cuda::DeviceWitness::take(arena, circuit, circuit.fields.count()),
-          cuda::DeviceIndexSet::take(arena, circuit.row_count)};
+          cuda::ChangedRows::take(arena, circuit.row_count)};
     });
     cuda::upload(transfer(), circuit, rows);
     cuda::upload(transfer(), reference, tables);
     cuda::send(transfer(), stream(), witness, values);
-    const cuda::RowVectors vectors{allocate<Fr>(domain.size()), allocate<Fr>(domain.size())};
     const auto whole = [&](const auto& queue) { queue(cuda::cut_rows(circuit, SIZE_MAX)[0]); };
-    const cuda::Derivative derivative{stream(), rows,    tables,       values,
-                                      whole,    vectors, changed.words};
+    const cuda::Derivative derivative{
+        stream(), rows, tables, values, whole, allocate<Fr>(domain.size()), changed.set};
     derivative.subtract_reference();
-    derivative.find_scalars();
-    const auto count = upload(std::vector<uint32_t>{0});
-    cuda::rank_members(stream(), changed, count);
-    const auto listed = allocate<uint32_t>(transfer().download(count)[0]);
-    cuda::list_members(stream(), changed, listed);
+    derivative.differentiate();
+    cuda::count_runs(stream(), changed);
+    const cuda::ChangedRuns runs(transfer().download(changed.for_each_run), circuit.row_count);
+    transfer().upload(runs.ranks(), changed.for_each_run);
+    cuda::rank_words(stream(), changed);
+    const auto listed = allocate<uint32_t>(runs.ranks().back());
+    cuda::list_members(stream(), changed.set, listed);
+    const auto scalars = allocate<Fr>(listed.size);
+    derivative.find_scalars({0, circuit.row_count}, scalars);
 
     const auto expected = cpu::Derivative(domain)(cpu::evaluate_rows(circuit, witness),
                                                   cpu::evaluate_rows(circuit, reference));
-    const std::vector<Fr> scalars = transfer().download(vectors.a);
+    const std::vector<uint32_t> rows_listed = transfer().download(listed);
     std::vector<Fr> found(domain.size());
-    for (const uint32_t row : transfer().download(listed))
-      found.at(row) += Fr(std::bit_cast<Fr::Limbs>(scalars[row]));
+    for (size_t i = 0; const Fr& scalar : transfer().download(scalars))
+      found.at(rows_listed[i++]) += Fr(std::bit_cast<Fr::Limbs>(scalar));
     const auto scaled = [&](const Fr& x) { return x * cuda::Derivative::scale(domain); };
     EXPECT_TRUE(std::ranges::equal(found, expected, {}, {}, scaled));
     EXPECT_EQ(listed.size, domain.size() - std::ranges::count(expected, Fr()));
@@ -309,7 +312,7 @@ void Gpu::check_msm(const cuda::MsmRecipe& recipe) {
       for (size_t i = chunks[chunk].first; i < chunks[chunk].end(); ++i) {
         bases.push_back(example.bases[i]);
         integers.push_back(std::bit_cast<Fr>(example.scalars[i].limbs()));
-        positions.push_back(i % 11 == 10 ? cuda::MsmTerms::kNoBase : chunks[chunk].end() - 1 - i);
+        positions.push_back(i % 11 == 10 ? cuda::kNoBase : chunks[chunk].end() - 1 - i);
         if (i % 11 == 10) example.scalars[i] = Fr();
       }
       std::ranges::reverse(bases);
@@ -413,7 +416,7 @@ TEST_F(Gpu, MaskedSumMatchesItsClosedForm) {
     check_masked_sum<G1>(recipe_for<G1>(kXyzz, 0, kGiB, 1, count));
     check_masked_sum<G2>(recipe_for<G2>(kXyzz, 0, kGiB, 1, count));
   }
-  const cuda::MsmRecipe in_passes = recipe_for<G1>(kXyzz, 0, 1'500 * kKiB, 1, 9'001);
+  const cuda::MsmRecipe in_passes = recipe_for<G1>(kXyzz, 0, 400 * kKiB, 1, 9'001);
   EXPECT_LT(in_passes.entries, 9'001);
   check_masked_sum<G1>(in_passes);
 

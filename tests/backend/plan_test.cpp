@@ -1,4 +1,6 @@
-#include "backend/plan/memory_plan.h"
+#include <numeric>
+
+#include "backend/plan/plan_choice.h"
 #include "engine/key_pools.h"
 #include "filecoin/proof_kinds.h"
 #include "filecoin/reference_witness.h"
@@ -82,6 +84,41 @@ TEST(RowBands, HoldEveryFieldValueThatTheirRowsRead) {
   }
 }
 
+TEST(ChangedRuns, NameEveryChangedRowOnceAndNoIdleRun) {
+  using cuda::ChangedRuns;
+  Seeded random;
+  for (int i = 0; i < 200; ++i) {
+    const uint32_t rows = 1 + random.integer() % (size_t{2} << i % 21);
+    const size_t length = ChangedRuns::run_length(rows);
+    std::vector<uint32_t> counts;
+    size_t rows_in_used_runs = 0;
+    for (const cuda::IndexRange run : cuda::ranges_of(rows, length)) {
+      counts.push_back(i % 3 == 0 ? run.count
+                                  : random.integer() % 2 * (random.integer() % (run.count + 1)));
+      rows_in_used_runs += counts.back() > 0 ? run.count : 0;
+    }
+    const ChangedRuns runs(counts, rows);
+    const size_t room = ChangedRuns::fewest_scalars(rows);
+    const auto rounds = runs.rounds(room);
+    ASSERT_LE(rounds.size(), ChangedRuns::kMostRounds);
+    uint32_t next = 0;
+    size_t scalars = 0;
+    size_t rows_moved = 0;
+    for (const cuda::IndexRange round : rounds) {
+      EXPECT_EQ(std::exchange(next, round.end()), round.first);
+      EXPECT_LE(runs.ranks_of(round).count, room);
+      for (const cuda::IndexRange used : runs.used_within(round)) {
+        scalars += runs.ranks_of(used).count;
+        rows_moved += used.count;
+      }
+    }
+    EXPECT_EQ(next, rows);
+    EXPECT_EQ(scalars, std::reduce(counts.begin(), counts.end(), size_t{0}));
+    EXPECT_EQ(rows_moved, rows_in_used_runs);
+  }
+  EXPECT_THAT(error_of([] { ChangedRuns(std::array{64U, 37U}, 100); }), HasSubstr("miscounted"));
+}
+
 struct Card {
   double gibibytes;
   unsigned architecture;
@@ -101,10 +138,14 @@ constexpr std::array<Card, 9> kCards{{{7.6, 86, 46},
 void expect_whole_chunks(const MemoryPlan& plan) {
   for (const cuda::SectionPlan& section : plan.sections) {
     uint32_t next = 0;
+    const uint64_t buffer_size =
+        section.variables && plan.carousel ? plan.carousel->buffer_size : plan.buffer_size;
+    EXPECT_TRUE(std::ranges::is_permutation(section.chunks, section.interleaved_chunks(), {},
+                                            &cuda::Chunk::bases, &cuda::Chunk::bases));
     for (const cuda::Chunk& chunk : section.chunks) {
       EXPECT_EQ(std::exchange(next, chunk.bases.end()), chunk.bases.first);
       EXPECT_TRUE(chunk.bases.end() <= section.resident_count ||
-                  chunk.bases.count * section.point_size() <= plan.buffer_size);
+                  chunk.bases.count * section.point_size() <= buffer_size);
     }
     EXPECT_EQ(next, section.base_count);
   }
@@ -116,16 +157,17 @@ void expect_a_plan_for(const Card& card, const KeyShape& shape, ProofKind kind) 
   const DeviceInfo device{.total_bytes = static_cast<uint64_t>(card.gibibytes * kGiB),
                           .context_bytes = tuning.context_bytes};
   const KeyPools pools = KeyPools::of({device}, settings).front();
-  const MemoryPlan plan = MemoryPlan::choose(shape, tuning, pools.room_for(kind, settings));
+  const MemoryPlan plan = cuda::choose_plan(shape, tuning, pools.room_for(kind, settings));
 
   const bool is_winning = kind == ProofKind::winning;
-  EXPECT_EQ(fits(plan.footprint, pools.capacity_for(kind)), is_winning || card.gibibytes > 9);
+  const bool is_small = is_winning || (kind == ProofKind::snap && shape.form() == KeyForm::derived);
+  EXPECT_EQ(fits(plan.footprint, pools.capacity_for(kind)), is_small || card.gibibytes > 9);
   expect_whole_chunks(plan);
   if (is_winning || card.gibibytes > 64) {
     EXPECT_EQ(plan.footprint.streamed_bytes, 0);
   }
   if (has_derived_key(kind)) {
-    EXPECT_GE(plan.batch, 16);
+    EXPECT_EQ(plan.batch, kind == ProofKind::porep ? 10 : 16);
     EXPECT_LE(9 * plan.sections[0].streamed_bytes() + plan.footprint.streamed_bytes,
               165'000'000'000);
   }
@@ -144,6 +186,45 @@ TEST(MemoryPlan, Fits32GibKeysOfBothFormsToCardsFrom10To141Gb) {
       }
     }
   }
+}
+
+class PlanForPorep : public testing::Test {
+ protected:
+  // On an H100 with so much memory free.
+  std::pair<MemoryPlan, cuda::Forecast> choose(const KeyShape& shape, double gibibytes,
+                                               uint64_t host, cuda::Rates rates) const {
+    const Tuning tuning = Tuning::of({90, 132, 1980});
+    const EngineSettings settings{.host_budget = host * kGiB};
+    const DeviceInfo device{.total_bytes = static_cast<uint64_t>(gibibytes * kGiB),
+                            .context_bytes = tuning.context_bytes};
+    const Room room = KeyPools::of({device}, settings).front().room_for(ProofKind::porep, settings);
+    const MemoryPlan plan = cuda::choose_plan(shape, tuning, room, 0, [&] { return rates; });
+    return {plan, cuda::Forecast::of(plan, shape, room, rates, cuda::kEmptySector)};
+  }
+
+  Circuit circuit = compile_circuit(CircuitId::parse("porep-32g"));
+  KeyShape plain = KeyShape::of(circuit, KeyForm::plain);
+  KeyShape derived = KeyShape::of(circuit, KeyForm::derived);
+};
+
+TEST_F(PlanForPorep, MovesLittleOnASmallHostAndSharesWhatItReads) {
+  for (const auto& [gibibytes, most_bytes] : {std::pair(23.0, 35e9), {15, 90e9}, {9.5, 140e9}}) {
+    SCOPED_TRACE(gibibytes);
+    const auto [plan, forecast] = choose(derived, gibibytes, 16, {.bus = 53e9, .disk = 1.25e9});
+    EXPECT_TRUE(plan.carousel);
+    EXPECT_LE(forecast.bus_bytes, most_bytes);
+    EXPECT_LT(2 * forecast.sustained, forecast.alone);
+  }
+}
+
+TEST_F(PlanForPorep, KeepsMoreOnTheCardWhereTheBusIsSlowAndNamesTheLimit) {
+  using enum cuda::Forecast::Limit;
+  const auto [fast, on_fast_bus] = choose(plain, 15, 52, {.bus = 53e9});
+  const auto [slow, on_slow_bus] = choose(plain, 15, 52, {.bus = 6e9});
+  EXPECT_LT(slow.footprint.streamed_bytes, fast.footprint.streamed_bytes);
+  EXPECT_EQ(on_fast_bus.limit, gpu);
+  EXPECT_EQ(on_slow_bus.limit, bus);
+  EXPECT_EQ(choose(derived, 23, 16, {.disk = 0.15e9}).second.limit, disk);
 }
 
 }  // namespace

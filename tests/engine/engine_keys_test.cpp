@@ -93,17 +93,43 @@ TEST(EngineStreaming, OneBatchServesAJobAndAnIdleDeviceWaitsForNoOther) {
   EXPECT_THAT(rig.begun("batch"), ElementsAre("batch 1.0 1.1 1.2 on 0"));
 }
 
-TEST(EngineStreaming, WaitingJobsOfOneCircuitShareABatchUpToTheLimit) {
-  Rig rig({16}, {.lookahead = 1, .partitions_per_device = 1, .max_batch_jobs = 2}, Keys::streamed);
-  rig.hold("quotient 1");
-  std::vector tickets{rig.submit(porep, 1)};
-  rig.wait_for("quotient 1");
-  for (const uint64_t number : {2, 3, 4}) tickets.push_back(rig.submit(porep, number, 2));
-  rig.wait_until(has_partitions(PartitionState::ready, 4));
-  rig.release("quotient 1");
+TEST(EngineCarousel, JobsRideTogetherUpToTheLimitWhileTheirQuotientsAreMade) {
+  Rig rig({16}, {.max_batch_jobs = 2}, Keys::on_carousel);
+  rig.hold("batch");
+  const std::array tickets{rig.submit(porep, 1, 3), rig.submit(porep, 2, 2), rig.submit(porep, 3)};
+  rig.wait_for("quotient", 5);
+  rig.wait_for("batch", 2);
+  rig.wait_until(has_partitions(PartitionState::ready, 1));
+  EXPECT_THAT(rig.begun("batch"), SizeIs(2));
+  rig.release("batch");
   for (size_t i = 0; i < tickets.size(); ++i) EXPECT_TRUE(rig.proves(tickets[i], i + 1));
-  EXPECT_THAT(rig.begun("batch"),
-              ElementsAre("batch 1.0 on 0", "batch 2.0 2.1 3.0 3.1 on 0", "batch 4.0 4.1 on 0"));
+  EXPECT_THAT(rig.begun("batch"), SizeIs(3));
+}
+
+TEST(EngineCarousel, ACancelledJobGivesUpItsSeatAndAFailedOneHarmsNoOther) {
+  Rig rig({16}, {.max_batch_jobs = 2}, Keys::on_carousel);
+  rig.hold("batch [12]");
+  rig.fail("batch 3", bad_input("its own fault"));
+  const std::array tickets{rig.submit(porep, 1, 2), rig.submit(porep, 2, 2)};
+  rig.wait_for("batch", 2);
+  const Ticket third = rig.submit(porep, 3, 2);
+  rig.engine().cancel(tickets[0].id);
+  EXPECT_EQ(error_in(rig.outcome(third, 3)), "its own fault");
+  rig.release("batch [12]");
+  EXPECT_TRUE(rig.proves(tickets[1], 2));
+}
+
+TEST(EngineCarousel, AJobJoinsTheOneThatIsTurningThoughAnotherCardIsIdle) {
+  Rig rig({16, 16}, {}, Keys::on_carousel);
+  EXPECT_EQ(error_in(rig.engine().preload(id_of(porep)).outcome.get()), "(no error)");
+  rig.hold("batch");
+  const Ticket first = rig.submit(porep, 1, 2);
+  rig.wait_for("batch");
+  const Ticket second = rig.submit(porep, 2, 2);
+  rig.wait_for("batch", 2);
+  rig.release("batch");
+  EXPECT_TRUE(rig.proves(first, 1) && rig.proves(second, 2));
+  EXPECT_THAT(rig.begun("batch"), ElementsAre("batch 1.0 1.1 on 0", "batch 2.0 2.1 on 0"));
 }
 
 TEST(EngineStreaming, APostStopsABatchAndEvictsNothing) {
@@ -147,8 +173,8 @@ TEST(EngineStreaming, TheHostsCopyIsCountedOnceAndLeavesRoomForTheWork) {
   Rig rig({16, 16, 16}, {.host_budget = 22 * kGiB}, Keys::streamed);
   EXPECT_EQ(error_in(rig.engine().preload(id_of(porep)).outcome.get()), "(no error)");
   const EngineStatus status = rig.engine().status();
-  for (const auto& key : status.keys) EXPECT_EQ(key.copy_bytes, 12 * kGiB);
-  EXPECT_EQ(status.host_reserved / kGiB, 12);
+  for (const auto& key : status.keys) EXPECT_EQ(key.copy_bytes, 22 * kGiB / 4 * 3);
+  EXPECT_EQ(status.host_reserved / kGiB, 16);
 }
 
 TEST(EngineSharing, AJobWaitsForMemoryThatAnotherProcessHolds) {
@@ -233,7 +259,7 @@ TEST(EngineCopies, AnIdleKeysCopyGivesWayWhenTheBudgetHoldsOnlyOne) {
   Rig rig({23}, {.host_budget = 28 * kGiB}, Keys::streamed);
   EXPECT_TRUE(rig.proves(rig.submit(porep, 1, 4), 1) && rig.proves(rig.submit(snap, 2, 4), 2));
   EXPECT_EQ(rig.bytes_read(snap), 20 * kGiB);
-  EXPECT_LT(rig.engine().status().host_reserved, 19 * kGiB);
+  EXPECT_LT(rig.engine().status().host_reserved, 22 * kGiB);
 }
 
 TEST(EngineCopies, AWindowPostGetsOneAfterItsFirstProof) {

@@ -60,13 +60,15 @@ struct Card {
 
 class PretendKey final : public LoadedKey {
  public:
-  PretendKey(Card& card, ProofKind kind, HostCopy& copy, const Footprint& size, size_t batch_limit)
+  PretendKey(Card& card, ProofKind kind, HostCopy& copy, const Footprint& size, size_t batch_limit,
+             size_t seats)
       : card_(card),
         kind_(kind),
         name_(fmt::format("{} on {}", kind_name(kind), card.index)),
         copy_(copy),
         size_(size),
-        batch_limit_(batch_limit) {
+        batch_limit_(batch_limit),
+        seats_(seats) {
     EXPECT_LE((card.used += size.device_bytes) + size.workspace_bytes, card.size);
   }
 
@@ -74,7 +76,7 @@ class PretendKey final : public LoadedKey {
   PretendKey& operator=(const PretendKey&) = delete;
 
   ~PretendKey() override {
-    EXPECT_EQ(users_, 0);
+    EXPECT_EQ(users_ + riders_, 0);
     if (real_) card_.machine.note("unload " + name_);
     card_.used -= size_.device_bytes;
   }
@@ -87,9 +89,10 @@ class PretendKey final : public LoadedKey {
 
   Footprint footprint() const override { return size_; }
   size_t batch_limit() const override { return batch_limit_; }
+  size_t carousel_seats() const override { return seats_; }
 
   QuotientSum sum_quotient(const SharedWitness& witness, const Checkpoint& checkpoint) override {
-    const auto use = begin_use();
+    const auto use = begin_use(users_, kOverlap);
     QuotientSum sum = real_->sum_quotient(witness, checkpoint);
     sum.h += damage_ + pass("quotient " + name_of(*witness), checkpoint);
     sum.h += read(CopyExtent::streamed);
@@ -97,7 +100,7 @@ class PretendKey final : public LoadedKey {
   }
 
   BatchSums sum_witnesses(WitnessBatch batch, const Checkpoint& checkpoint) override {
-    const auto use = begin_use();
+    const auto use = seats_ > 0 ? begin_use(riders_, seats_) : begin_use(users_, kOverlap);
     BatchSums sums = real_->sum_witnesses(batch, checkpoint);
     if (batch_limit_ == 1) return sums;
     std::string step = "batch";
@@ -126,15 +129,14 @@ class PretendKey final : public LoadedKey {
   }
 
  private:
-  std::shared_ptr<void> begin_use() {
-    EXPECT_LE(++users_, kOverlap);
-    return {nullptr, [this](void* /*nothing*/) { --users_; }};
+  static std::shared_ptr<void> begin_use(std::atomic<size_t>& count, size_t most) {
+    EXPECT_LE(++count, most);
+    return {nullptr, [&count](void* /*nothing*/) { --count; }};
   }
 
   Point<G1> pass(const std::string& step, const Checkpoint& checkpoint) const {
-    return card_.machine.pass(
-        fmt::format("{} on {}", step, card_.index),
-        card_.keys == Keys::streamed ? checkpoint : [] {});
+    return card_.machine.pass(fmt::format("{} on {}", step, card_.index),
+                              card_.keys == Keys::resident ? [] {} : checkpoint);
   }
 
   // From the copy where it has the bases, and otherwise from the file. Returns the copy's damage.
@@ -156,9 +158,11 @@ class PretendKey final : public LoadedKey {
   HostCopy& copy_;
   Footprint size_;
   size_t batch_limit_;
+  size_t seats_;
   std::unique_ptr<LoadedKey> real_;
   Point<G1> damage_;
   std::atomic<size_t> users_ = 0;
+  std::atomic<size_t> riders_ = 0;
 };
 
 class PretendDevice final : public Backend {
@@ -190,9 +194,10 @@ class PretendDevice final : public Backend {
       throw Error(Cause::device_full, "out of memory");
     }
 
-    const bool takes_batches = card_.keys == Keys::streamed && room.urgency == Urgency::normal;
+    const bool takes_batches = card_.keys != Keys::resident && room.urgency == Urgency::normal;
     auto loaded = std::make_unique<PretendKey>(card_, kind, copy, size,
-                                               takes_batches ? room.batch_jobs * 16 : 1);
+                                               takes_batches ? room.job_partitions : 1,
+                                               pretend_seats(card_.keys, room));
     loaded->load(key, progress);
     return loaded;
   }
@@ -214,8 +219,14 @@ Footprint pretend_footprint(ProofKind kind, Keys keys, const Room& room) {
   if (keys == Keys::resident || room.urgency == Urgency::critical) return {.device_bytes = size};
   const uint64_t spare = kWorkspace + (room.urgency == Urgency::normal ? kGiB : 0);
   const uint64_t resident = std::clamp(left_after(room.device_bytes, spare), kMiB, size);
-  return {
-      .device_bytes = resident, .workspace_bytes = kWorkspace, .streamed_bytes = size - resident};
+  return {.device_bytes = resident,
+          .workspace_bytes = kWorkspace,
+          .streamed_bytes = size - resident,
+          .streamed_for_each_partition = left_after(size / 2, resident)};
+}
+
+size_t pretend_seats(Keys keys, const Room& room) {
+  return keys == Keys::on_carousel && room.urgency == Urgency::normal ? room.carousel_seats : 0;
 }
 
 std::vector<HostCopy::Piece> pieces_in(const HostCopy& copy, const Footprint& key,

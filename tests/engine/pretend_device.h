@@ -12,6 +12,7 @@ Circuit pretend_circuit(const CircuitId& id);
 
 // Keys take 30 GiB for porep, 20 for snap, 40 for wpost and 0.5 for winning.
 Footprint pretend_footprint(ProofKind kind, Keys keys, const Room& room);
+size_t pretend_seats(Keys keys, const Room& room);
 
 // A pretend key's bases are one section, whose first part is resident.
 std::vector<HostCopy::Piece> pieces_in(const HostCopy& copy, const Footprint& key,

@@ -12,7 +12,7 @@
 namespace grotto::test {
 
 // Streamed keys take what room there is, work in batches, and stop when they are asked to.
-enum class Keys : uint8_t { resident, streamed };
+enum class Keys : uint8_t { resident, streamed, on_carousel };
 
 // An erratic step adds another point each time.
 enum class Damage : uint8_t { wrong_point, outside_subgroup, erratic };

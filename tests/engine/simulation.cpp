@@ -33,8 +33,8 @@ bool can_be_stopped(const Task& task) {
 
 class Simulation::Key final : public LoadedKey {
  public:
-  Key(Card& card, HostCopy& copy, const Footprint& size, size_t batch_limit)
-      : card_(card), copy_(copy), size_(size), batch_limit_(batch_limit) {
+  Key(Card& card, HostCopy& copy, const Footprint& size, size_t batch_limit, size_t seats)
+      : card_(card), copy_(copy), size_(size), batch_limit_(batch_limit), seats_(seats) {
     card.used += size.device_bytes;
   }
   Key(const Key&) = delete;
@@ -43,6 +43,7 @@ class Simulation::Key final : public LoadedKey {
 
   Footprint footprint() const override { return size_; }
   size_t batch_limit() const override { return batch_limit_; }
+  size_t carousel_seats() const override { return seats_; }
 
   QuotientSum sum_quotient(const SharedWitness& /*witness*/,
                            const Checkpoint& /*checkpoint*/) override {
@@ -69,6 +70,7 @@ class Simulation::Key final : public LoadedKey {
   HostCopy& copy_;
   Footprint size_;
   size_t batch_limit_;
+  size_t seats_;
 };
 
 Simulation::Simulation(uint64_t seed, Tally& tally) : random_(seed), tally_(tally) {
@@ -254,14 +256,41 @@ void Simulation::advance() {
     has_freed = !effects.garbage.empty();
     check_finished_evictions();
     for (Answer& answer : effects.answers) answer.deliver();
-    for (const SharedTask& task : effects.tasks) {
-      const bool hangs = task->is_sum() && below(4) == 0 && meets_trouble();
-      tally_.stalls += hangs ? 1 : 0;
-      running_.push_back({task, now_ + (hangs ? 4s + up_to(8'000) : up_to(600)), hangs});
-    }
+    for (const SharedTask& task : effects.tasks) start(task);
   }
   // The engine has this many threads.
   EXPECT_LE(running_.size(), scheduler_.most_running_tasks());
+}
+
+// A ride takes as long as several quotients, as it does from a disk.
+void Simulation::start(const SharedTask& task) {
+  const auto count_beside = [&](bool have_seats) {
+    return std::ranges::count_if(running_, [&](const Running& other) {
+      return other.task->is_sum() && other.task->load == task->load &&
+             other.task->has_seat == have_seats;
+    });
+  };
+  if (task->has_seat) {
+    EXPECT_LT(count_beside(true), task->key->loaded->carousel_seats());
+    tally_.shared_rides += count_beside(true) > 0 ? 1 : 0;
+  } else if (task->is_sum()) {
+    EXPECT_LT(count_beside(false), settings_.partitions_per_device);
+    tally_.quotients_beside_rides += count_beside(true) > 0 ? 1 : 0;
+  } else if (task->is<work::MakeWitness>()) {
+    // More than copies at their largest would leave for it.
+    const uint64_t budget = settings_.host_budget;
+    const uint64_t least =
+        HostLedger::Shares::of(budget - HostLedger::most_for_copies(budget), false)
+            .working[task->lane];
+    const bool has_copy =
+        std::ranges::any_of(scheduler_.status().keys, &EngineStatus::KeyStatus::copy_bytes);
+    tally_.witnesses_in_place_of_copies +=
+        has_copy && task->as<work::MakeWitness>().witness->memory.bytes() > least ? 1 : 0;
+  }
+  const bool hangs = task->is_sum() && below(4) == 0 && meets_trouble();
+  tally_.stalls += hangs ? 1 : 0;
+  running_.push_back(
+      {task, now_ + (hangs ? 4s + up_to(8'000) : up_to(task->has_seat ? 3'000 : 600)), hangs});
 }
 
 void Simulation::finish(Task& task) {
@@ -274,6 +303,7 @@ void Simulation::finish(Task& task) {
         const work::GrowCopy& work = task.as<work::GrowCopy>();
         task.key->loaded->copy_to_host(work.extent, below(work.most_bytes + 1), {});
       }
+      tally_.rides_cut_short += task.has_seat ? 1 : 0;
       task.was_stopped = true;
     } else if (can_be_stopped(task) && meets_trouble()) {
       throw Error(kCauses.at(below(kCauses.size())), "a simulated fault");
@@ -315,7 +345,7 @@ void Simulation::perform(Task& /*task*/, work::MakeWitness& work) {
 
 void Simulation::perform(Task& task, work::Verify& work) {
   if (work.sums.h != Point<G1>()) throw Error(Cause::device, "a wrong proof");
-  work.proof = {static_cast<uint8_t>(task.partitions.at(0).index)};
+  work.proof = {static_cast<uint8_t>(task.partitions.at(0))};
 }
 
 void Simulation::perform(Task& /*task*/, work::ShrinkCopy& work) {
@@ -340,8 +370,9 @@ void Simulation::perform(Task& task, work::Load& work) {
   }
   ++loads_;
   loads_of_[task.circuit.value()].push_back(task.key);
-  task.key->loaded = std::make_unique<Key>(card, task.key->source->copy, size,
-                                           size.streamed_bytes > 0 ? 4 * work.room.batch_jobs : 1);
+  task.key->loaded =
+      std::make_unique<Key>(card, task.key->source->copy, size, size.streamed_bytes > 0 ? 4 : 1,
+                            pretend_seats(keys_, work.room));
 }
 
 void Simulation::perform(Task& task, work::GrowCopy& work) {

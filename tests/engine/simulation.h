@@ -22,6 +22,10 @@ class Simulation {
     size_t stalls = 0;
     size_t evictions = 0;
     size_t evictions_while_copying = 0;
+    size_t shared_rides = 0;  // Boarded while another job was on the carousel.
+    size_t quotients_beside_rides = 0;
+    size_t rides_cut_short = 0;
+    size_t witnesses_in_place_of_copies = 0;
   };
 
   Simulation(uint64_t seed, Tally& tally);
@@ -65,6 +69,7 @@ class Simulation {
   void step();
   bool is_frozen(const Task& task) const;
   void advance();
+  void start(const SharedTask& task);
   void finish(Task& task);
 
   void perform(Task& task, work::Decode& work);
@@ -82,7 +87,7 @@ class Simulation {
   Seeded random_;
   Tally& tally_;
   bool has_faults_ = below(2) == 0;
-  Keys keys_ = below(4) == 0 ? Keys::resident : Keys::streamed;
+  Keys keys_ = static_cast<Keys>(std::min<uint64_t>(below(4), 2));
   EngineSettings settings_ = choose_settings();
   std::vector<Card> cards_;
   std::vector<DeviceInfo> devices_ = choose_devices();

@@ -56,7 +56,7 @@ class CpuKey final : public LoadedKey {
     for (const SharedWitness& witness : batch) {
       WitnessSums& sums = result.members.emplace_back();
       const auto multiply = [&](const auto& bases) {
-        sums.set(bases.section().sum, timed(result.use, bases.section().stage(), [&] {
+        sums.add(bases.section().sum, timed(result.use, bases.section().stage(), [&] {
                    return bases.multiply(shape_.circuit, *witness);
                  }));
       };

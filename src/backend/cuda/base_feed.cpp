@@ -2,11 +2,9 @@
 
 namespace grotto::cuda {
 
-BaseFeed::BaseFeed(const BaseStore& store, Transfer& transfer, const Stream& main)
-    : store_(store),
-      transfer_(transfer),
-      main_(main),
-      decoder_(store.key, store.memory.tables.bad_points) {
+BaseFeed::BaseFeed(const BaseStore& store, Transfer& transfer, const Stream& main,
+                   const PointDecoder& decoder)
+    : store_(store), transfer_(transfer), main_(main), decoder_(decoder) {
   decoder_.reset(main);
 }
 
@@ -17,7 +15,7 @@ void BaseFeed::fetch(const KeySection& section, uint64_t offset, DeviceSpan<uint
     const DeviceSpan<uint8_t> place = to.subspan(piece.offset - offset, piece.size);
     const ByteView copied(piece.bytes.get(), piece.bytes ? piece.size : 0);
     if (piece.is_pinned) {
-      in_flight_.push_back(piece);
+      buffers_[turn_].in_flight.push_back(piece);
       transfer_.send_pinned(bus, copied, place);
       after_each_piece(piece.size);
     } else if (piece.bytes) {
@@ -35,30 +33,36 @@ void BaseFeed::fetch(const KeySection& section, uint64_t offset, DeviceSpan<uint
   }
 }
 
-void BaseFeed::take_buffers(DeviceSpan<uint8_t> workspace) {
-  const MemoryPlan& plan = store_.plan;
-  buffers_ = workspace.subspan(plan.buffers_offset(), MemoryPlan::kBuffers * plan.buffer_size);
-  for (const Event& event : is_free_) event.record(main_);
+void BaseFeed::take_buffers(DeviceSpan<uint8_t> both) {
+  const size_t size = both.size / buffers_.size();
+  for (size_t i = 0; i < buffers_.size(); ++i) {
+    buffers_[i].memory = both.subspan(i * size, size);
+    buffers_[i].is_free.record(main_);
+  }
 }
 
-void BaseFeed::with_bases(const SectionPlan& section, const Chunk& chunk,
-                          const Checkpoint& checkpoint,
+void BaseFeed::with_bases(const SectionPlan& section, IndexRange bases,
+                          std::span<const IndexRange> needed, const Checkpoint& checkpoint,
                           const std::function<void(DeviceSpan<uint8_t>)>& use) {
-  const uint64_t offset = chunk.bases.first * section.point_size();
-  const uint64_t size = chunk.bases.count * section.point_size();
-  if (chunk.bases.end() <= section.resident_count)
-    return use(store_.resident(section).subspan(offset, size));
+  const uint64_t point = section.point_size();
+  if (bases.end() <= section.resident_count)
+    return use(store_.resident(section).subspan(bases.first * point, bases.count * point));
 
   // The host waits for a free buffer, rather than the device, so that little work is ever queued
   // and a PoSt that stops this sum has the card soon.
-  const size_t turn = chunks_streamed_++ % MemoryPlan::kBuffers;
-  is_free_[turn].wait();
+  turn_ = (turn_ + 1) % buffers_.size();
+  Buffer& buffer = buffers_[turn_];
+  buffer.is_free.wait();
+  buffer.in_flight.clear();
   checkpoint();
 
-  const auto buffer = buffers_.subspan(turn * store_.plan.buffer_size, size);
-  fetch(section, offset, buffer, [&](size_t /*sent*/) { checkpoint(); });
-  use(buffer);
-  is_free_[turn].record(main_);
+  for (const IndexRange run : needed) {
+    fetch(section, run.first * point,
+          buffer.memory.subspan((run.first - bases.first) * point, run.count * point),
+          [&](size_t /*sent*/) { checkpoint(); });
+  }
+  use(buffer.memory.subspan(0, bases.count * point));
+  buffer.is_free.record(main_);
 }
 
 }  // namespace grotto::cuda

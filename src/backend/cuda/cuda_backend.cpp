@@ -2,6 +2,7 @@
 
 #include "backend/cuda/cuda_key.h"
 #include "backend/cuda/generator.h"
+#include "backend/plan/plan_choice.h"
 
 namespace grotto::cuda {
 namespace {
@@ -41,7 +42,7 @@ class CudaBackend final : public Backend {
   }
 
   Footprint footprint(const KeyShape& shape, const Room& room) const override {
-    return MemoryPlan::choose(shape, tuning_, room).footprint;
+    return choose_plan(shape, tuning_, room).footprint;
   }
 
   std::unique_ptr<LoadedKey> load(const ProvingKey& key, HostCopy& copy, Room room,
@@ -54,7 +55,9 @@ class CudaBackend final : public Backend {
 
     Tuning tuning = tuning_;
     tuning.treats_every_list_as_long = room.is_for_known_answer;
-    const MemoryPlan plan = MemoryPlan::choose(key.shape(), tuning, room, shared);
+    const MemoryPlan plan = choose_plan(key.shape(), tuning, room, shared, [&] {
+      return Rates{measure_bus(ordinal_), key.measure_reading()};
+    });
     if (const uint64_t need =
             plan.footprint.device_bytes + std::max(shared, plan.footprint.workspace_bytes);
         need > room.device_bytes) {
@@ -135,6 +138,29 @@ Absence why_no_gpu() {
   return {fmt::format("the NVIDIA driver says: {}", cudaGetErrorString(cudaGetDeviceCount(&count))),
           "check nvidia-smi, CUDA_VISIBLE_DEVICES and this user's access to /dev/nvidia*, and "
           "reboot if the driver was just upgraded"};
+}
+
+Card describe_card(unsigned ordinal) { return card_of_device(static_cast<int>(ordinal)); }
+
+// The quickest of many copies counts, since an idle bus takes a moment to reach its full speed.
+double measure_bus(unsigned ordinal) {
+  constexpr size_t kSize = 16 * kMiB;
+  constexpr int kCopies = 16;
+  select_device(ordinal);
+  const PinnedMemory from(kSize);
+  const DeviceMemory to(kSize);
+  const Stream stream;
+  const Event start;
+  const Event end;
+  Clock::duration quickest = Clock::duration::max();
+  for (int i = 0; i < kCopies; ++i) {
+    start.record(stream);
+    stream.copy(from.span(), to.span());
+    end.record(stream);
+    end.wait();
+    quickest = std::min(quickest, end.since(start));
+  }
+  return kSize / to_seconds(quickest);
 }
 
 Backends make_backends(std::span<const unsigned> ordinals) {

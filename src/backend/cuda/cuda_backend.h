@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/plan/tuning.h"
 #include "groth16/backend.h"
 
 namespace grotto::cuda {
@@ -17,6 +18,10 @@ struct Absence {
 
 // Only for when device_count is zero.
 Absence why_no_gpu();
+
+// These two are for a GPU that exists. The second times copies to it, in bytes a second.
+Card describe_card(unsigned ordinal);
+double measure_bus(unsigned ordinal);
 
 // One for each GPU.
 Backends make_backends(std::span<const unsigned> ordinals);

@@ -1,16 +1,13 @@
 #include "backend/cuda/cuda_key.h"
 
+#include "backend/cuda/carousel.h"
 #include "backend/cuda/copy_filler.h"
-#include "backend/cuda/pipeline.h"
+#include "backend/cuda/quotient_sum.h"
+#include "backend/cuda/witness_sums.h"
 #include "base/pool.h"
 
 namespace grotto::cuda {
 namespace {
-
-// Work that was queued must end before its memory is freed, or the next proof has the workspace.
-void finish_after_failure(std::initializer_list<const Stream*> streams) {
-  for (const Stream* stream : streams) cudaStreamSynchronize(stream->handle());
-}
 
 class CudaKey final : public LoadedKey {
  public:
@@ -22,8 +19,10 @@ class CudaKey final : public LoadedKey {
         allocation_(plan_.footprint.device_bytes),
         memory_(plan_.take_key_memory(arena_, key.shape())),
         store_{key, copy, plan_, memory_},
+        decoder_(key, memory_.tables.bad_points),
         transfer_(plan_.ring_piece_size, urgency) {
     for (size_t i = 0; i < kOverlap; ++i) sums_.add(RawSums(plan_.batch));
+    if (plan_.carousel) carousel_.emplace(store_);
   }
 
   CudaKey(const CudaKey&) = delete;
@@ -37,36 +36,40 @@ class CudaKey final : public LoadedKey {
     upload(transfer_, store_.key, memory_.tables);
 
     const Stream& stream = transfer_.stream();
-    BaseFeed feed(store_, transfer_, stream);
-    const uint64_t total = store_.key.shape().size_of_bases() - plan_.footprint.streamed_bytes;
+    BaseFeed feed(store_, transfer_, stream, decoder_);
+    uint64_t total = store_.key.shape().size_of_bases() - plan_.footprint.streamed_bytes;
+    for (const GatheredBases& gathered : memory_.carousel.gathered) total += gathered.bases.size;
     uint64_t done = 0;
+    const auto count = [&](size_t sent) { progress(done += sent, total); };
     try {
       for (const SectionPlan& section : plan_.sections) {
-        feed.fetch(section, 0, store_.resident(section),
-                   [&](size_t sent) { progress(done += sent, total); });
+        feed.fetch(section, 0, store_.resident(section), count);
+        if (carousel_ && section.variables) gather_field_bases(section, feed, count);
       }
     } catch (...) {
-      finish_after_failure({&stream});
+      finish_quietly({&stream});
       throw;
     }
-    feed.decoder().wait_and_check(stream);
+    decoder_.wait_and_check(stream);
   }
 
   Footprint footprint() const override { return plan_.footprint; }
   size_t batch_limit() const override { return plan_.batch; }
+  size_t carousel_seats() const override { return plan_.carousel ? plan_.carousel->seats : 0; }
 
   QuotientSum sum_quotient(const SharedWitness& witness, const Checkpoint& checkpoint) override {
     const auto sums = sums_.borrow();
-    DeviceUse use = run(*sums, checkpoint,
-                        [&](const Pipeline& pipeline) { pipeline.queue_quotient_sum(witness); });
-    return {combine_quotient_sum(store_, *sums), std::move(use)};
+    size_t rounds = 0;
+    DeviceUse use = run(*sums, checkpoint, [&](const Pipeline& pipeline) {
+      rounds = queue_quotient_sum(pipeline, witness);
+    });
+    return {combine_quotient_sum(store_, *sums, rounds), std::move(use)};
   }
 
   BatchSums sum_witnesses(WitnessBatch batch, const Checkpoint& checkpoint) override {
-    const auto sums = sums_.borrow();
-    DeviceUse use = run(*sums, checkpoint,
-                        [&](const Pipeline& pipeline) { pipeline.queue_witness_sums(batch); });
-    return {combine_witness_sums(plan_, *sums, batch.size()), std::move(use)};
+    BatchSums sums = sum_in_workspace(batch, checkpoint);
+    if (carousel_) carousel_->add_bit_sums(batch, checkpoint, sums);
+    return sums;
   }
 
   uint64_t bytes_not_copied(CopyExtent extent) const override {
@@ -82,6 +85,26 @@ class CudaKey final : public LoadedKey {
   }
 
  private:
+  void gather_field_bases(const SectionPlan& section, BaseFeed& feed,
+                          const std::function<void(size_t sent)>& after_each_piece) {
+    const GatheredBases& gathered = memory_.carousel.gathered.at(section.index());
+    const auto [runs, positions] = FieldBases::of(store_.key.circuit(), section);
+    transfer_.upload(positions, gathered.positions);
+    uint64_t filled = 0;
+    for (const IndexRange run : runs) {
+      const auto place = gathered.bases.subspan(filled, run.count * section.point_size());
+      feed.fetch(section, run.first * section.point_size(), place, after_each_piece);
+      filled += place.size;
+    }
+  }
+
+  BatchSums sum_in_workspace(WitnessBatch batch, const Checkpoint& checkpoint) {
+    const auto sums = sums_.borrow();
+    DeviceUse use = run(*sums, checkpoint,
+                        [&](const Pipeline& pipeline) { queue_witness_sums(pipeline, batch); });
+    return {combine_witness_sums(plan_, *sums, batch.size()), std::move(use)};
+  }
+
   // With resident bases the card never waits for the host. A second caller queues its kernels
   // behind the first's, and the card goes straight on.
   DeviceUse run(const RawSums& sums, const Checkpoint& checkpoint,
@@ -92,13 +115,13 @@ class CudaKey final : public LoadedKey {
 
     const Stream& stream = lease.streams.main();
     const uint64_t sent_before = transfer_.bytes_sent();
-    BaseFeed feed(store_, transfer_, stream);
+    BaseFeed feed(store_, transfer_, stream, decoder_);
     StageClock clock(stream);
     try {
       queue_work({store_, lease, transfer_, feed, clock, sums, checkpoint});
-      feed.decoder().report(stream, sums.bad_points());
+      decoder_.report(stream, sums.bad_points());
     } catch (...) {
-      finish_after_failure({&transfer_.stream(), &lease.streams[1], &stream});
+      finish_quietly({&transfer_.stream(), &lease.streams[1], &stream});
       throw;
     }
     const Event end;
@@ -108,7 +131,7 @@ class CudaKey final : public LoadedKey {
 
     end.wait();
     DeviceUse use{clock.finish(), bus_bytes};
-    feed.decoder().check(sums.bad_points());
+    decoder_.check(sums.bad_points());
     return use;
   }
 
@@ -120,8 +143,10 @@ class CudaKey final : public LoadedKey {
   Arena arena_{allocation_.span()};
   KeyMemory memory_;
   BaseStore store_;
+  PointDecoder decoder_;
   Transfer transfer_;  // Once the key is loaded, it is used only under a lease of the workspace.
   Pool<RawSums> sums_;
+  std::optional<Carousel> carousel_;
 };
 
 }  // namespace

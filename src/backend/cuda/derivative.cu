@@ -9,9 +9,8 @@ namespace {
 struct ChangeInRows {
   RowSums<DifferenceView> differences;
   uint32_t first_row;
-  Scalar* x;
-  Scalar* y;
-  uint32_t* changed;  // The bitmap's words, in halves.
+  Scalar* vector;
+  DeviceIndexSet changed;
 
   static ChangeInRows of(const Derivative& work, const RowBand& band) {
     const DeviceCircuit& circuit = work.circuit;
@@ -20,9 +19,12 @@ struct ChangeInRows {
              {WitnessView::of(circuit, work.witness, band),
               WitnessView::of(circuit, work.tables.reference, whole)}},
             band.rows.first,
-            work.vectors.a.as<Scalar>(),
-            work.vectors.b.as<Scalar>(),
-            work.changed_rows.holding<uint32_t>().data};
+            work.vector.as<Scalar>(),
+            work.changed_rows};
+  }
+
+  GROTTO_INLINE bool has_changed(uint32_t row) const {
+    return row < differences.circuit.row_count && contains(changed, row);
   }
 };
 
@@ -30,19 +32,44 @@ struct SubtractReference : ChangeInRows {
   GROTTO_INLINE void operator()(uint32_t i) const {
     const uint32_t row = first_row + i;
     const RowSides change = differences(row);
-    x[row] = change.a;
-    y[row] = change.b;
-    if (!change.a.is_zero() || !change.b.is_zero()) atomicOr(&changed[row / 32], 1U << row % 32);
+    vector[row] = change.a;
+    if (!change.a.is_zero() || !change.b.is_zero())
+      atomicOr(reinterpret_cast<uint32_t*>(changed.words.data) + row / 32, 1U << row % 32);
   }
 };
 
-// By now the two vectors hold Dx and Dy.
-struct CombineDerivatives : ChangeInRows {
+// The scalars of the changed rows within a range.
+struct ScalarList : ChangeInRows {
+  IndexRange rows;
+  Scalar* scalars;
+
+  GROTTO_INLINE bool lists(uint32_t row) const { return row - rows.first < rows.count; }
+  GROTTO_INLINE Scalar& scalar_of(uint32_t row) const {
+    return scalars[rank(changed, row) - changed.word_ranks.data[rows.first / 64]];
+  }
+};
+
+// Starts each scalar with y ∘ Dx, and puts y in the place of Dx.
+struct ExchangeForY : ScalarList {
   GROTTO_INLINE void operator()(uint32_t i) const {
     const uint32_t row = first_row + i;
-    if (row >= differences.circuit.row_count || (changed[row / 32] >> row % 32 & 1) == 0) return;
-    const RowSides change = differences(row);
-    x[row] = change.a * y[row] + change.b * x[row];
+    Scalar y{};
+    if (has_changed(row)) {
+      y = differences(row, Matrix::b);
+      if (lists(row)) scalar_of(row) = y * vector[row];
+    }
+    vector[row] = y;
+  }
+};
+
+struct AddXTimesDy : ScalarList {
+  GROTTO_INLINE void operator()(uint32_t i) const {
+    const uint32_t row = first_row + i;
+    if (!lists(row) || !has_changed(row)) return;
+    const Scalar x = differences(row, Matrix::a);
+    if (x.is_zero()) return;
+    Scalar& scalar = scalar_of(row);
+    scalar = scalar + x * vector[row];
   }
 };
 
@@ -55,18 +82,25 @@ void upload(Transfer& transfer, const Witness& reference, const DerivativeTables
 }
 
 void Derivative::subtract_reference() const {
-  stream.fill(changed_rows.bytes(), 0);
+  stream.fill(changed_rows.words.bytes(), 0);
   for_each_band([&](const RowBand& band) {
     launch(stream, band.rows.count, SubtractReference{ChangeInRows::of(*this, band)});
   });
 }
 
-void Derivative::find_scalars() const {
-  for (const DeviceSpan<Fr>& values : {vectors.a, vectors.b})
-    differentiate(stream, tables.from_domain, tables.to_domain, values);
-  for_each_band([&](const RowBand& band) {
-    launch(stream, band.rows.count, CombineDerivatives{ChangeInRows::of(*this, band)});
-  });
+void Derivative::differentiate() const {
+  cuda::differentiate(stream, tables.from_domain, tables.to_domain, vector);
+}
+
+void Derivative::find_scalars(IndexRange rows, DeviceSpan<Fr> scalars) const {
+  const auto list_for = [&](const RowBand& band) {
+    return ScalarList{ChangeInRows::of(*this, band), rows, scalars.as<Scalar>()};
+  };
+  for_each_band(
+      [&](const RowBand& band) { launch(stream, band.rows.count, ExchangeForY{list_for(band)}); });
+  differentiate();
+  for_each_band(
+      [&](const RowBand& band) { launch(stream, band.rows.count, AddXTimesDy{list_for(band)}); });
 }
 
 // `differentiate` leaves a factor of n / 2^32, and a Montgomery form that is read as an integer has

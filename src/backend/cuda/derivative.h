@@ -1,5 +1,5 @@
-// The scalars for a derived key's section G. They are found as cpu::Derivative finds them, but in
-// two vectors: the rows are evaluated afresh once their derivatives have taken their place.
+// The scalars for a derived key's section G. They are those that cpu::Derivative finds, but here
+// one vector serves for both derivatives, and only the rows that have changed keep a scalar.
 #pragma once
 
 #include "backend/cuda/ntt.h"
@@ -18,14 +18,18 @@ struct Derivative {
   const DerivativeTables& tables;
   DeviceWitness witness;
   ForEachBand for_each_band;
-  RowVectors vectors;
-  DeviceSpan<uint64_t> changed_rows;  // A bit for each row of the circuit.
+  DeviceSpan<Fr> vector;
+  DeviceIndexSet changed_rows;
 
-  // Writes x = a - a₀ and y = b - b₀, and marks the rows in which either is not zero.
+  // Writes x = a - a₀, and marks the rows in which it or y = b - b₀ is not zero.
   void subtract_reference() const;
 
-  // Leaves in the marked rows of the first vector (x ∘ Dy + y ∘ Dx) · scale(), as integers.
-  void find_scalars() const;
+  // Takes the vector to its derivative: x to Dx.
+  void differentiate() const;
+
+  // Goes on from Dx, once the marked rows are ranked. For those among `rows`, in order, it leaves
+  // (x ∘ Dy + y ∘ Dx) · scale() in `scalars`, as integers. The first of `rows` starts a word.
+  void find_scalars(IndexRange rows, DeviceSpan<Fr> scalars) const;
 
   // Dividing the MSM's result by this is cheaper than dividing each scalar.
   static Fr scale(const Domain& domain);

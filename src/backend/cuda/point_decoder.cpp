@@ -8,7 +8,7 @@ void PointDecoder::decode(const Stream& stream, const KeySection& section, uint6
                           DeviceSpan<uint8_t> points) const {
   section.in_its_group([&]<class Group>(Group) {
     decode_points(stream, points.holding<Affine<Group>>(), offset / section.point_size(),
-                  bad_points_.subspan(static_cast<size_t>(section.sum), 1));
+                  bad_points_.subspan(section.index(), 1));
   });
 }
 
@@ -18,7 +18,7 @@ void PointDecoder::report(const Stream& stream, BadPoints& found) const {
 
 void PointDecoder::check(const BadPoints& found) const {
   for (const KeySection& section : key_.shape().sections) {
-    const uint32_t first_bad = found[static_cast<size_t>(section.sum)];
+    const uint32_t first_bad = found[section.index()];
     if (first_bad >= section.base_count) continue;
 
     // If the file is at fault, reading the point on the host throws, and says what is wrong with

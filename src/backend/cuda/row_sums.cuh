@@ -58,9 +58,12 @@ struct RowSums {
   GROTTO_INLINE RowSides operator()(uint32_t row) const {
     if (row >= circuit.row_count) return {};
     const Placement placement = placement_of(row);
-    const uint32_t* starts =
-        &circuit.term_starts.data[placement.block + 2 * (row - placement.first_row)];
-    return {sum(placement, starts[0], starts[1]), sum(placement, starts[1], starts[2])};
+    return {sum(placement, row, Matrix::a), sum(placement, row, Matrix::b)};
+  }
+
+  // Only for a row of the circuit, and for A or B.
+  GROTTO_INLINE Scalar operator()(uint32_t row, Matrix side) const {
+    return sum(placement_of(row), row, side);
   }
 
  private:
@@ -73,10 +76,13 @@ struct RowSums {
     return circuit.placements.data[first];
   }
 
-  GROTTO_INLINE Scalar sum(const Placement& placement, uint32_t begin, uint32_t end) const {
+  GROTTO_INLINE Scalar sum(const Placement& placement, uint32_t row, Matrix side) const {
+    const uint32_t* starts =
+        &circuit.term_starts
+             .data[placement.block + 2 * (row - placement.first_row) + static_cast<uint32_t>(side)];
     const auto* coefficients = reinterpret_cast<const Scalar*>(circuit.coefficients.data);
     Scalar total{};
-    for (uint32_t i = begin; i < end; ++i) {
+    for (uint32_t i = starts[0], end = starts[1]; i < end; ++i) {
       const Term term = circuit.terms.data[i];
       const uint32_t variable =
           (term.wire & Term::kPortFlag) != 0

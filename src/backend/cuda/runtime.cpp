@@ -27,15 +27,19 @@ cudaDeviceProp properties_of_device(int ordinal) {
   return properties;
 }
 
-Tuning tuning_of_device(int ordinal) {
+Card card_of_device(int ordinal) {
   const cudaDeviceProp card = properties_of_device(ordinal);
-  return Tuning::of(
-      {.architecture = static_cast<unsigned>(10 * card.major + card.minor),
-       .multiprocessors = static_cast<unsigned>(card.multiProcessorCount),
-       .registers_per_multiprocessor = static_cast<uint32_t>(card.regsPerMultiprocessor),
-       .shared_bytes_per_block = card.sharedMemPerBlock,
-       .shared_bytes_per_multiprocessor = card.sharedMemPerMultiprocessor});
+  int kilohertz = 0;
+  check(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, ordinal), "tell the GPU's clock");
+  return {.architecture = static_cast<unsigned>(10 * card.major + card.minor),
+          .multiprocessors = static_cast<unsigned>(card.multiProcessorCount),
+          .megahertz = static_cast<unsigned>(kilohertz / 1000),
+          .registers_per_multiprocessor = static_cast<uint32_t>(card.regsPerMultiprocessor),
+          .shared_bytes_per_block = card.sharedMemPerBlock,
+          .shared_bytes_per_multiprocessor = card.sharedMemPerMultiprocessor};
 }
+
+Tuning tuning_of_device(int ordinal) { return Tuning::of(card_of_device(ordinal)); }
 
 DeviceMemory::DeviceMemory(size_t size) : size_(size) {
   void* start = nullptr;
@@ -120,6 +124,10 @@ Clock::duration Event::since(const Event& earlier) const {
   float milliseconds = 0;
   check(cudaEventElapsedTime(&milliseconds, earlier.handle_.get(), handle_.get()), "time its work");
   return from_seconds(milliseconds / 1000.0);
+}
+
+void finish_quietly(std::initializer_list<const Stream*> streams) {
+  for (const Stream* stream : streams) cudaStreamSynchronize(stream->handle());
 }
 
 void StreamPair::fork() const {

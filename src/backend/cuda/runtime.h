@@ -24,8 +24,9 @@ void check(cudaError_t status, std::string_view action);
 int current_device();
 void select_device(unsigned ordinal);  // For the calling thread.
 
-// These two open no context on the device.
+// These open no context on the device.
 cudaDeviceProp properties_of_device(int ordinal);
+Card card_of_device(int ordinal);
 Tuning tuning_of_device(int ordinal);
 
 template <class T, size_t kExtent>
@@ -105,6 +106,10 @@ class Event {
  private:
   std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> handle_{nullptr, cudaEventDestroy};
 };
+
+// Waits for work that was queued before a failure, so that its memory can be freed or used again.
+// It throws nothing, since the first failure is the one to report.
+void finish_quietly(std::initializer_list<const Stream*> streams);
 
 // A stream, and a second that can work beside it. While one's kernel waits for memory or has
 // too few blocks left to fill the card, the other's goes on multiplying.

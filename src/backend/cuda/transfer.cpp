@@ -1,6 +1,5 @@
 #include "backend/cuda/transfer.h"
 
-#include "backend/plan/memory_plan.h"
 #include "base/parallel.h"
 
 namespace grotto::cuda {
@@ -10,8 +9,9 @@ constexpr uint64_t kBytesBetweenBreaks = 128 * kMiB;
 
 }  // namespace
 
-Transfer::Transfer(size_t piece_size, Urgency urgency) : piece_size_(piece_size), stream_(urgency) {
-  while (ring_.size() < MemoryPlan::kRingPieces) ring_.push_back({PinnedMemory(piece_size), {}});
+Transfer::Transfer(size_t piece_size, Urgency urgency, size_t piece_count)
+    : piece_size_(piece_size), stream_(urgency) {
+  while (ring_.size() < piece_count) ring_.push_back({PinnedMemory(piece_size), {}});
 }
 
 const Transfer::Piece& Transfer::next_piece() {

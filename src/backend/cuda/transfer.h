@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backend/cuda/runtime.h"
+#include "backend/plan/ring.h"
 
 namespace grotto::cuda {
 
@@ -13,7 +14,7 @@ class Transfer {
  public:
   using Fill = std::function<void(size_t offset, std::span<uint8_t> piece)>;
 
-  Transfer(size_t piece_size, Urgency urgency);
+  Transfer(size_t piece_size, Urgency urgency, size_t piece_count = kRingPieces);
 
   // Queues the copies on `stream`, and returns when the last piece is in the ring.
   void send(const Stream& stream, DeviceSpan<uint8_t> to, const Fill& fill);

@@ -13,6 +13,9 @@ Absence why_no_gpu() {
           "build it again with nvcc on the PATH and -DGROTTO_CUDA=ON, or install a package"};
 }
 
+Card describe_card(unsigned /*ordinal*/) { throw std::logic_error("there is no GPU"); }
+double measure_bus(unsigned /*ordinal*/) { throw std::logic_error("there is no GPU"); }
+
 Backends make_backends(std::span<const unsigned> /*ordinals*/) { return {}; }
 
 BatchDevice batch_device(unsigned /*ordinal*/, uint64_t /*device_bytes*/) { return {}; }

@@ -1,5 +1,7 @@
 #include "backend/plan/chunks.h"
 
+#include <ranges>
+
 namespace grotto::cuda {
 namespace {
 
@@ -31,25 +33,31 @@ IndexRange fields_read_by(const Circuit& circuit, const Placement& placement) {
 
 }  // namespace
 
-std::vector<Chunk> cut_quotient_bases(size_t count, size_t most_bases) {
+Chunk chunk_of_rows(IndexRange rows) {
+  return {rows, rows, IndexRange::between(rows.first / 64, divide_up(rows.end(), 64))};
+}
+
+std::vector<Chunk> cut_quotient_bases(IndexRange rows, size_t most_bases, size_t step) {
   std::vector<Chunk> chunks;
-  const size_t word_count = divide_up(count, 64);
-  for (const IndexRange words : ranges_of(word_count, evened(word_count, most_bases / 64))) {
-    const auto range =
-        IndexRange::between(size_t{64} * words.first, std::min(count, size_t{64} * words.end()));
-    chunks.push_back({range, range, words});
-  }
+  if (rows.count == 0) return chunks;
+  const size_t length = step * evened(divide_up(rows.count, step), most_bases / step);
+  for (const IndexRange range : ranges_of(rows.count, length))
+    chunks.push_back(chunk_of_rows({rows.first + range.first, range.count}));
   return chunks;
 }
 
 std::vector<Chunk> cut_witness_bases(const Circuit& circuit, const IndexSet& with_bases,
-                                     size_t most_bases) {
+                                     size_t most_bases, size_t most_words) {
   const size_t word_count = with_bases.words().size();
   const size_t length = std::min(most_bases, evened(with_bases.count(), most_bases) + 64);
   std::vector<Chunk> chunks;
   for (size_t first = 0, end = 0; first < word_count; first = end) {
     const uint32_t first_base = rank_of_word(with_bases, first);
-    while (end < word_count && rank_of_word(with_bases, end + 1) - first_base <= length) ++end;
+    const auto words = std::views::iota(first, first + std::min(most_words, word_count - first));
+    const auto fits = [&](size_t word) {
+      return rank_of_word(with_bases, word + 1) - first_base <= length;
+    };
+    end = first + (std::ranges::partition_point(words, fits) - words.begin());
     chunks.push_back({IndexRange::between(first_base, rank_of_word(with_bases, end)),
                       IndexRange::between(rank_of_word(circuit.fields, first),
                                           rank_of_word(circuit.fields, end)),

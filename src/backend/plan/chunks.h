@@ -15,11 +15,17 @@ struct Chunk {
   IndexRange words;   // In the witness's bits, or in the set of changed rows.
 };
 
-// The chunks of the quotient's section, and of a section with a base for each member of
-// `with_bases`. Each has at most `most_bases`, which must be 64 or more.
-std::vector<Chunk> cut_quotient_bases(size_t count, size_t most_bases);
+// The chunk of the quotient's section for these rows, the first of which starts a word.
+Chunk chunk_of_rows(IndexRange rows);
+
+// Chunks of at most `most_bases`, which must be `step` or more. Each starts a whole number of steps
+// into `rows`.
+std::vector<Chunk> cut_quotient_bases(IndexRange rows, size_t most_bases, size_t step);
+
+// The chunks of a section with a base for each member of `with_bases`. Each has at most
+// `most_bases`, which must be 64 or more, under at most `most_words` of the witness's bits.
 std::vector<Chunk> cut_witness_bases(const Circuit& circuit, const IndexSet& with_bases,
-                                     size_t most_bases);
+                                     size_t most_bases, size_t most_words);
 
 // Some consecutive rows, and the field values that they read besides the public inputs.
 struct RowBand {

@@ -20,11 +20,26 @@ struct IndexRange {
   constexpr bool contains(const IndexRange& other) const {
     return first <= other.first && other.end() <= end();
   }
+  constexpr IndexRange overlap(const IndexRange& other) const {
+    const uint32_t start = std::max(first, other.first);
+    return between(start, std::max(start, std::min(end(), other.end())));
+  }
+
+  bool operator==(const IndexRange&) const = default;
 };
 
 // A length of at most `most` to cut `count` into, so that the last piece is not much the smallest.
 inline size_t evened(size_t count, size_t most) {
   return divide_up(count, divide_up(std::max<size_t>(count, 1), most));
+}
+
+// Adds a range to a rising list of them. It joins the last if the two touch.
+inline void extend(std::vector<IndexRange>& ranges, IndexRange next) {
+  if (!ranges.empty() && ranges.back().end() == next.first) {
+    ranges.back().count += next.count;
+  } else {
+    ranges.push_back(next);
+  }
 }
 
 // The numbers below `count`, in ranges of `length`. The last may be shorter.

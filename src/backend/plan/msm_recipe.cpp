@@ -146,8 +146,10 @@ MsmMemory MsmRecipe::take_memory(Arena& arena) const {
     return PassScratch::Spills{words(count), coordinates(4 * count)};
   };
 
+  // The second stream has work only if there are windows, or a second group of sharers.
+  const bool uses_one_stream = window_count() == 0 && shape.members <= BitSharers::kMost;
   MsmMemory memory;
-  for (PassScratch& scratch : memory.scratch) {
+  for (PassScratch& scratch : std::span(memory.scratch).first(uses_one_stream ? 1 : kStreams)) {
     scratch = {
         .entry_buckets = {words(list_capacity()), words(list_capacity())},
         .entry_bases = {words(list_capacity()), words(list_capacity())},

@@ -39,6 +39,9 @@ struct Windows {
   }
 };
 
+// In a list of where each scalar's base is, it marks a scalar that has none.
+inline constexpr uint32_t kNoBase = 0xffffffff;
+
 // What a batch of MSMs over the same bases will be given.
 struct MsmShape {
   size_t coordinate_size;  // In bytes: 48 in G1 and 96 in G2.
@@ -137,13 +140,15 @@ struct MsmRecipe {
   size_t most_affine_sums() const;
   size_t most_spills() const;
 
-  size_t bucket_count() const { return windows.first_bucket(windows.count); }  // For each member.
+  // A batch that has only bits for scalars needs no windows.
+  unsigned window_count() const { return shape.terms == 0 ? 0 : windows.count; }
+  size_t bucket_count() const { return windows.first_bucket(window_count()); }  // For each member.
   size_t pattern_bucket_count(size_t members) const;
 
   MsmMemory take_memory(Arena& arena) const;
   size_t memory_size() const;
 
-  double cost() const;  // In mixed XYZZ additions.
+  double cost() const;  // Of one member's terms, in mixed XYZZ additions.
 };
 
 }  // namespace grotto::cuda

@@ -30,6 +30,7 @@ constexpr std::array<TuningRow, 7> kTuningTable{{
 
 constexpr uint32_t kAdditionRegisters = 168;  // For each thread.
 constexpr uint32_t kAdditionBlock = 128;
+constexpr double kCyclesForAddition = 91;  // Of one multiprocessor, as measured on Hopper.
 constexpr uint64_t kContextWithoutStacks = 300 * kMiB;
 
 // Where few tiles fit on a multiprocessor, each needs more threads to keep it busy.
@@ -53,7 +54,8 @@ Tuning Tuning::of(const Card& card) {
           .affine_batch = nearest.affine_batch,
           .context_bytes = kContextWithoutStacks +
                            kStackSize * card.multiprocessors * nearest.threads_per_multiprocessor,
-          .tile = tile_for(card)};
+          .tile = tile_for(card),
+          .additions_per_second = 1e6 * card.megahertz * card.multiprocessors / kCyclesForAddition};
 }
 
 }  // namespace grotto::cuda

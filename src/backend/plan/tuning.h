@@ -8,6 +8,7 @@ namespace grotto::cuda {
 struct Card {
   unsigned architecture = 86;  // The compute capability without its point.
   unsigned multiprocessors = 82;
+  unsigned megahertz = 1695;  // Its boost clock.
   uint32_t registers_per_multiprocessor = 64 << 10;
   uint64_t shared_bytes_per_block = 48 << 10;
   uint64_t shared_bytes_per_multiprocessor = 100 << 10;
@@ -42,6 +43,9 @@ struct Tuning {
   uint64_t context_bytes = 0;
 
   TileShape tile;
+
+  // Mixed XYZZ additions in G1, the unit in which plans are priced.
+  double additions_per_second = 0;
 
   static Tuning of(const Card& card);
 };

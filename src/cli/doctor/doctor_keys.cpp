@@ -2,6 +2,7 @@
 #include "cli/common_options.h"
 #include "cli/derivation_offer.h"
 #include "cli/doctor/doctor.h"
+#include "cli/doctor/doctor_speed.h"
 #include "engine/circuit_fit.h"
 #include "engine/host_ledger.h"
 #include "engine/key_choice.h"
@@ -54,7 +55,8 @@ std::optional<SoundFile> examine_file(const KeyDirectory& keys, const CircuitId&
 
 // Returns the form that the daemon would use.
 KeyForm examine_derived_key(const Config& config, const CircuitId& id, const SoundFile& file,
-                            const Backends& backends, Findings& findings) {
+                            const Backends& backends, const Hardware& hardware,
+                            Findings& findings) {
   if (!has_derived_key(id.kind)) return KeyForm::plain;
   const KeyChoice choice = KeyChoice::make(Catalog::filecoin(config.keys()), id, file.circuit,
                                            file.verifying_key, backends, config.engine);
@@ -67,9 +69,10 @@ KeyForm examine_derived_key(const Config& config, const CircuitId& id, const Sou
         fmt::format("if the file is at fault, remove it and run `grotto params derive {}`",
                     id.name()));
   } else {
+    const auto plain = KeyShape::of(file.circuit, KeyForm::plain);
+    const auto offer = DerivationOffer::of(file.circuit, {id, plain, hardware, config.engine});
     findings.ok(id.name(),
-                fmt::format("{} (`grotto params derive {}`)",
-                            DerivationOffer::of(id, file.circuit).describe(), id.name()));
+                fmt::format("{} (`grotto params derive {}`)", offer.describe(), id.name()));
   }
   return choice.form();
 }
@@ -116,14 +119,23 @@ std::vector<UsableKey> examine_keys(const Config& config, std::vector<CircuitId>
       named.empty() ? expected_keys(config, findings) : std::move(named);
   if (!ids.empty()) findings.ok("keys", "they are read from " + config.params_dir.string());
 
+  std::vector<Hardware> cards;  // One for each back end, or none for the CPU.
+  for (const DeviceInfo& device : describe(backends)) {
+    if (device.is_gpu()) cards.push_back(Hardware::of(device));
+  }
   std::vector<UsableKey> usable;
   for (const CircuitId& id : ids) {
     const auto file = examine_file(config.keys(), id, findings);
     if (!file) continue;
-    const KeyForm form = examine_derived_key(config, id, *file, backends, findings);
+    for (Hardware& card : cards) card.measure_disk(config.keys(), id);
+    const KeyForm form = examine_derived_key(config, id, *file, backends,
+                                             cards.empty() ? Hardware() : cards.front(), findings);
     findings.shared().add_key(id, OfficialKey::of(id).is_vk(file->verifying_key.encode()), form);
-    usable.push_back({id, examine_fit(id, KeyShape::of(file->circuit, form), backends,
-                                      config.engine, findings)});
+    const auto shape = KeyShape::of(file->circuit, form);
+    usable.push_back({id, examine_fit(id, shape, backends, config.engine, findings)});
+    for (const size_t device : usable.back().devices) {
+      if (!cards.empty()) examine_speed(id, shape, cards[device], config.engine, findings);
+    }
   }
   return usable;
 }

@@ -69,6 +69,7 @@ enum : uint8_t {
   cudaEventBlockingSync,
   cudaHostRegisterPortable,
   cudaLimitStackSize,
+  cudaDevAttrClockRate,
   cudaMemcpyHostToDevice,
   cudaMemcpyDeviceToHost
 };
@@ -122,6 +123,9 @@ inline cudaError_t cudaGetDevice(int* ordinal) { return done(*ordinal = 0); }
 inline cudaError_t cudaSetDevice(int /*ordinal*/) { return done(); }
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* /*properties*/, int /*ordinal*/) {
   return done();
+}
+inline cudaError_t cudaDeviceGetAttribute(int* kilohertz, int /*attribute*/, int /*ordinal*/) {
+  return done(*kilohertz = 1'000'000);
 }
 inline cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return done(*free = *total = cudaDeviceProp().totalGlobalMem);

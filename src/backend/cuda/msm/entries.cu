@@ -24,7 +24,6 @@ GROTTO_INLINE int32_t signed_digit(const uint32_t* limbs, unsigned first_bit, un
 struct ListDigits {
   const uint32_t* scalars;
   const uint32_t* positions;
-  bool is_selection;
   IndexRange terms;
   Windows windows;
   IndexRange window_range;
@@ -34,13 +33,12 @@ struct ListDigits {
   GROTTO_INLINE void operator()(uint32_t i) const {
     const uint32_t term = terms.first + i;
     const uint32_t position = positions == nullptr ? term : positions[term];
-    const uint32_t* scalar = &scalars[size_t{8} * (is_selection ? position : term)];
+    const uint32_t* scalar = &scalars[size_t{8} * term];
     for (unsigned j = 0; j < window_range.count; ++j) {
       const unsigned window = window_range.first + j;
-      const int32_t digit =
-          position == MsmTerms::kNoBase
-              ? 0
-              : signed_digit(scalar, windows.first_bit(window), windows.width(window));
+      const int32_t digit = position == kNoBase ? 0
+                                                : signed_digit(scalar, windows.first_bit(window),
+                                                               windows.width(window));
       const uint32_t first_bucket =
           windows.first_bucket(window) - windows.first_bucket(window_range.first);
       const uint32_t entry = j * terms.count + i;
@@ -80,8 +78,7 @@ Entries EntryLister::list_digits(const Stream& stream, const MsmTerms& terms, In
                                  const Windows& windows, IndexRange window_range) const {
   launch(stream, term_range.count,
          ListDigits{reinterpret_cast<const uint32_t*>(terms.scalars.data), terms.positions.data,
-                    terms.is_selection, term_range, windows, window_range, buckets_[0].data,
-                    bases_[0].data});
+                    term_range, windows, window_range, buckets_[0].data, bases_[0].data});
   return sort(stream, term_range.count * window_range.count,
               windows.first_bucket(window_range.end()) - windows.first_bucket(window_range.first));
 }

@@ -10,15 +10,10 @@ namespace grotto::cuda {
 
 // Scalars, and where each one's base is.
 struct MsmTerms {
-  static constexpr uint32_t kNoBase = 0xffffffff;
-
   DeviceSpan<Fr> scalars;          // Canonical integers, not in Montgomery form.
   DeviceSpan<uint32_t> positions;  // If empty, scalar i goes with base i.
 
-  // If set, scalar i goes with base i, and only those that `positions` lists are terms.
-  bool is_selection = false;
-
-  size_t count() const { return is_selection ? positions.size : scalars.size; }
+  size_t count() const { return scalars.size; }
 };
 
 // Terms whose scalars are 0 or 1. The members of `with_bases` have the bases, in order.

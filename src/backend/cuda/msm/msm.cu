@@ -36,7 +36,7 @@ void Msm<Group>::add(const StreamPair& streams, const MsmChunk<Group>& chunk) co
   for (size_t member = 0; member < chunk.terms.size(); ++member) {
     const MsmTerms& terms = chunk.terms[member];
     const PassSize pass = recipe_.pass_size(terms.count());
-    for (const IndexRange windows : ranges_of(recipe_.windows.count, pass.windows)) {
+    for (const IndexRange windows : ranges_of(recipe_.window_count(), pass.windows)) {
       for (const IndexRange range : ranges_of(terms.count(), pass.terms)) {
         fill(lister().list_digits(streams[turn], terms, range, recipe_.windows, windows), buckets_,
              member * recipe_.bucket_count() + recipe_.windows.first_bucket(windows.first));
@@ -64,7 +64,7 @@ void Msm<Group>::fold(const Stream& stream,
     log_length += log_count;
   }
   for (size_t member = 0; member < members_; ++member) {
-    for (size_t row = 0; row < windows.row_count(); ++row) {
+    for (size_t row = 0; row < windows.first_row(recipe_.window_count()); ++row) {
       const size_t first = member * recipe_.bucket_count() + (row << windows.log_row_size());
       stream.copy(buckets_.subspan(first, 2).bytes(),
                   bytes_of(std::span(result_of(member)).subspan(2 * row, 2)));
@@ -88,7 +88,7 @@ template <class Group>
 Point<Group> Msm<Group>::combine(const MsmRecipe& recipe, const FoldedBuckets<Group>& sums) {
   const Windows& windows = recipe.windows;
   Point<Group> total;
-  for (unsigned window = windows.count; window-- > 0;) {
+  for (unsigned window = recipe.window_count(); window-- > 0;) {
     total = total.times_power_of_two(windows.width(window));
     // Bucket k stands for the digit k + 1, and a wide window's second row goes on from its first.
     for (size_t row = windows.first_row(window); row < windows.first_row(window + 1); ++row) {

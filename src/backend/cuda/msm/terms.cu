@@ -15,25 +15,37 @@ struct ListFieldPosition {
   GROTTO_INLINE void operator()(uint32_t variable) const {
     if (!contains(fields, variable)) return;
     positions[rank_within(fields, variable)] =
-        contains(with_bases, variable) ? rank_within(with_bases, variable) : MsmTerms::kNoBase;
+        contains(with_bases, variable) ? rank_within(with_bases, variable) : kNoBase;
   }
 };
 
-// A thread takes the ranks for a run of words with one atomic addition. So the order varies from
-// one proof to the next, which no sum depends on.
-struct RankWords {
-  static constexpr uint32_t kRunLength = 32;
-
+// Each thread takes one run of a set's words.
+struct RunsOfWords {
   DeviceIndexSet set;
-  uint32_t* count;
+  uint32_t run_words;
+
+  GROTTO_INLINE uint32_t end_of(uint32_t run) const {
+    return (run + 1) * run_words < set.words.size ? (run + 1) * run_words : set.words.size;
+  }
+};
+
+struct CountRun : RunsOfWords {
+  uint32_t* counts;
 
   GROTTO_INLINE void operator()(uint32_t run) const {
-    const uint32_t first = run * kRunLength;
-    const uint32_t end = set.words.size - first < kRunLength ? set.words.size : first + kRunLength;
-    uint32_t members = 0;
-    for (uint32_t word = first; word < end; ++word) members += __popcll(set.words.data[word]);
-    uint32_t next = atomicAdd(count, members);
-    for (uint32_t word = first; word < end; ++word) {
+    uint32_t count = 0;
+    for (uint32_t word = run * run_words; word < end_of(run); ++word)
+      count += __popcll(set.words.data[word]);
+    counts[run] = count;
+  }
+};
+
+struct RankRun : RunsOfWords {
+  const uint32_t* run_ranks;
+
+  GROTTO_INLINE void operator()(uint32_t run) const {
+    uint32_t next = run_ranks[run];
+    for (uint32_t word = run * run_words; word < end_of(run); ++word) {
       set.word_ranks.data[word] = next;
       next += __popcll(set.words.data[word]);
     }
@@ -45,7 +57,7 @@ struct ListMember {
   uint32_t* members;
 
   GROTTO_INLINE void operator()(uint32_t index) const {
-    if (contains(set, index)) members[rank(set, index)] = index;
+    if (contains(set, index)) members[rank_within(set, index)] = index;
   }
 };
 
@@ -69,8 +81,14 @@ void list_field_positions(const Stream& stream, const DeviceIndexSet& fields,
   launch(stream, 64 * fields.words.size, ListFieldPosition{fields, with_bases, positions.data});
 }
 
-void rank_members(const Stream& stream, const DeviceIndexSet& set, DeviceSpan<uint32_t> count) {
-  launch(stream, divide_up(set.words.size, RankWords::kRunLength), RankWords{set, count.data});
+void count_runs(const Stream& stream, const ChangedRows& rows) {
+  launch(stream, rows.for_each_run.size,
+         CountRun{{rows.set, rows.run_words}, rows.for_each_run.data});
+}
+
+void rank_words(const Stream& stream, const ChangedRows& rows) {
+  launch(stream, rows.for_each_run.size,
+         RankRun{{rows.set, rows.run_words}, rows.for_each_run.data});
 }
 
 void list_members(const Stream& stream, const DeviceIndexSet& set, DeviceSpan<uint32_t> members) {

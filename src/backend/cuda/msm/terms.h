@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/cuda/msm/entries.h"
+#include "backend/plan/changed_rows.h"
 
 namespace grotto::cuda {
 
@@ -9,10 +10,12 @@ namespace grotto::cuda {
 void list_field_positions(const Stream& stream, const DeviceIndexSet& fields,
                           const DeviceIndexSet& with_bases, DeviceSpan<uint32_t> positions);
 
-// Ranks the members of a set in any order, and adds their number to `count`, which must be 0.
-void rank_members(const Stream& stream, const DeviceIndexSet& set, DeviceSpan<uint32_t> count);
+// The first leaves each run's count of changed rows in `for_each_run`. The second expects each
+// run's rank there, and fills in the ranks of the set.
+void count_runs(const Stream& stream, const ChangedRows& rows);
+void rank_words(const Stream& stream, const ChangedRows& rows);
 
-// Lists the members of a set that `rank_members` has ranked.
+// Lists the members of a set, which may be some words of a larger one.
 void list_members(const Stream& stream, const DeviceIndexSet& set, DeviceSpan<uint32_t> members);
 
 // These take scalars out of Montgomery form, and back into it.

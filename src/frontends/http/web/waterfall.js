@@ -4,7 +4,8 @@
 
 const STAGES_IN_ORDER = [
   "queue", "decode", "compile", "load-key", "witness", "wait", "upload", "device",
-  "quotient", "msm-h", "msm-l", "msm-a", "msm-b", "running", "verify", "unfinished", "no-proof",
+  "quotient", "msm-h", "msm-l", "msm-a", "msm-b", "stream-key", "running", "verify", "unfinished",
+  "no-proof",
 ];
 const DEVICE_COLOURS = 8;
 const LEAST_PIXELS_TO_DETAIL = 16;
