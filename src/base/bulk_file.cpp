@@ -11,15 +11,13 @@
 namespace grotto {
 namespace {
 
-// Direct reads must be whole blocks, in the file and in memory.
-struct alignas(4096) DiskBlock {
-  std::array<uint8_t, 4096> bytes;
-};
+constexpr size_t kBlockSize = 4 * kKiB;  // Direct reads must be of whole blocks.
+constexpr size_t kHugePageSize = 2 * kMiB;
 
 // The start and the size of the blocks that hold some bytes.
 std::pair<off_t, off_t> blocks_around(uint64_t offset, size_t size) {
-  const size_t lead = offset % sizeof(DiskBlock);
-  return {offset - lead, divide_up(lead + size, sizeof(DiskBlock)) * sizeof(DiskBlock)};
+  const size_t lead = offset % kBlockSize;
+  return {offset - lead, divide_up(lead + size, kBlockSize) * kBlockSize};
 }
 
 }  // namespace
@@ -78,13 +76,18 @@ BulkFile::Cached BulkFile::read_cached(uint64_t offset, std::span<uint8_t> into)
   return found == std::ssize(into) ? Cached::all : Cached::not_all;
 }
 
+// The blocks are read into a huge page, which the disk can fill with one request. Into small pages
+// it needs many, and on a virtual disk that halves the rate.
 bool BulkFile::read_directly(uint64_t offset, std::span<uint8_t> into) const {
   const auto [start, size] = blocks_around(offset, into.size());
   const size_t lead = offset - start;
-  const auto blocks = std::make_unique_for_overwrite<DiskBlock[]>(size / sizeof(DiskBlock));
-  if (pread(direct_.number(), blocks.get(), size, start) < static_cast<ssize_t>(lead + into.size()))
+  const Pages pages = Pages::zeroed(size + 2 * kHugePageSize);
+  void* blocks = pages.bytes().data();
+  size_t room = pages.bytes().size();
+  std::align(kHugePageSize, size, blocks, room);
+  if (pread(direct_.number(), blocks, size, start) < static_cast<ssize_t>(lead + into.size()))
     return false;
-  std::copy_n(reinterpret_cast<const uint8_t*>(blocks.get()) + lead, into.size(), into.begin());
+  std::copy_n(static_cast<const uint8_t*>(blocks) + lead, into.size(), into.begin());
   return true;
 }
 
