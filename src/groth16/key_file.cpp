@@ -3,6 +3,20 @@
 #include "base/parallel.h"
 
 namespace grotto {
+namespace {
+
+// A download manager gives a file its full size at once, and fills it in later. No point is written
+// as zeros, so they mark a part that has not arrived. It may hold the section's count too.
+void check_has_arrived(const InputFile& file, const KeyLayout& layout, Section section) {
+  const size_t size = point_size(section);
+  const uint64_t last = layout.offset(section) + left_after(layout.size(section), size);
+  if (last + size <= file.size() && file.read(last, size) == Bytes(size)) {
+    throw bad_input("incomplete: section {} ends in zeros, as an unfinished download leaves it",
+                    section_name(section));
+  }
+}
+
+}  // namespace
 
 KeyFile::KeyFile(std::filesystem::path path)
     : path_(std::move(path)), file_(about_key(path_, [&] { return BulkFile(path_); })) {
@@ -20,6 +34,7 @@ KeyFile::KeyFile(std::filesystem::path path)
         throw bad_input("truncated: section {} ends at byte {}, but the file has only {}",
                         section_name(section), end, file_.size());
       }
+      check_has_arrived(file_, layout_, section);
     }
   });
 }
