@@ -128,10 +128,17 @@ def flip_byte(offset):
     return lambda data: data[:offset] + bytes([data[offset] ^ 1]) + data[offset + 1 :]
 
 
+def zeros_from(share):
+    return lambda data: data[: int(len(data) * share)].ljust(len(data), b"\0")
+
+
 @pytest.mark.parametrize(
     "damage, cause",
     [
         (lambda data: data[:-1], "truncated: section b_g2"),
+        (zeros_from(0.1), "incomplete: section h ends in zeros"),
+        (zeros_from(0.6), "as an unfinished download leaves it"),
+        (zeros_from(0.99), "incomplete: section b_g2 ends in zeros"),
         (lambda data: b"", "truncated"),
         (lambda data: b"\xff" * len(data), "not a Groth16 key"),
         (flip_byte(50), "alpha: not a point on the curve"),
