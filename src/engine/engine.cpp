@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "engine/derived_key_scout.h"
 #include "engine/scheduler.h"
 #include "engine/task_runner.h"
 
@@ -10,6 +11,16 @@ constexpr auto kTimeToWindDown = std::chrono::seconds(1);
 
 // The scheduler has no clock of its own, so it is woken this often to notice timeouts.
 constexpr auto kTick = std::chrono::milliseconds(100);
+
+constexpr auto kTimeBetweenScoutings = std::chrono::milliseconds(500);
+
+// Returns false if it was stopped first.
+bool sleep_unless_stopped(Clock::duration time, const std::stop_token& stop) {
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+  return !std::condition_variable_any().wait_for(lock, stop, time,
+                                                 [&] { return stop.stop_requested(); });
+}
 
 Error cut_short() { return {Cause::host, "the daemon shut down before the proof was done"}; }
 
@@ -23,7 +34,8 @@ Engine::Engine(Catalog catalog, Backends backends, const EngineSettings& setting
                                            ledger_, observers_)),
       scheduler_(std::make_unique<Scheduler>(settings, runner_->devices(), ledger_)),
       workers_(scheduler_->most_running_tasks(), settings.threads),
-      timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }) {}
+      timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }),
+      scout_([this](const std::stop_token& stop) { scout_derived_keys(stop); }) {}
 
 Engine::~Engine() {
   stop({});
@@ -94,7 +106,9 @@ bool Engine::stop(Clock::duration grace) {
   return changed_.wait_for(lock, kTimeToWindDown, [&] { return is_idle(); });
 }
 
-bool Engine::is_idle() const { return !scheduler_->has_work() && threads_with_effects_ == 0; }
+bool Engine::is_idle() const {
+  return !scheduler_->has_work() && threads_with_effects_ == 0 && !is_scout_at_work_;
+}
 
 EngineStatus Engine::status() const {
   std::unique_lock lock(mutex_);
@@ -121,12 +135,35 @@ std::optional<Error> Engine::breakdown() const {
 }
 
 void Engine::keep_time(const std::stop_token& stop) {
-  std::mutex unshared;
-  std::unique_lock lock(unshared);
   do {
     update([](Clock::time_point /*now*/) {});
-  } while (!std::condition_variable_any().wait_for(lock, stop, kTick,
-                                                   [&] { return stop.stop_requested(); }));
+  } while (sleep_unless_stopped(kTick, stop));
+}
+
+void Engine::scout_derived_keys(const std::stop_token& stop) {
+  DerivedKeyScout scout(*runner_, observers_);
+  const auto is_stopping = [&] {
+    const std::scoped_lock lock(mutex_);
+    return admission_ != Admission::open;
+  };
+  while (sleep_unless_stopped(kTimeBetweenScoutings, stop)) {
+    std::unique_lock lock(mutex_);
+    if (admission_ != Admission::open) return;
+    const std::vector<KeyShelf::InUse> keys = scheduler_->take_derivable_keys();
+    is_scout_at_work_ = true;
+    lock.unlock();
+    for (const KeyShelf::InUse& key : keys) {
+      try {
+        if (scout.finds_better_form(key, Clock::now(), is_stopping))
+          update([&](Clock::time_point /*now*/) { scheduler_->note_better_form(key); });
+      } catch (const std::exception& error) {
+        observers_.tell(news_of(
+            &Observer::warned,
+            fmt::format("cannot look for a derived {} key: {}", key.id.name(), error.what())));
+      }
+    }
+    update([&](Clock::time_point /*now*/) { is_scout_at_work_ = false; });
+  }
 }
 
 void Engine::run(SharedTask task) {

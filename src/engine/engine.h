@@ -71,6 +71,7 @@ class Engine {
   bool is_idle() const;
   void run(std::shared_ptr<Task> task);
   void keep_time(const std::stop_token& stop);
+  void scout_derived_keys(const std::stop_token& stop);
 
   // Gives the scheduler an event under the lock, then carries out the effects outside it.
   void update(const std::function<void(Clock::time_point now)>& change);
@@ -83,10 +84,12 @@ class Engine {
   std::condition_variable changed_;
   std::unique_ptr<Scheduler> scheduler_;
   size_t threads_with_effects_ = 0;
+  bool is_scout_at_work_ = false;
   Admission admission_ = Admission::open;
 
   Workers workers_;
   std::jthread timekeeper_;
+  std::jthread scout_;
 };
 
 }  // namespace grotto

@@ -87,8 +87,11 @@ uint64_t KeyCache::streamed_for_each_partition(const CircuitId& id) const {
 
 // A sealing key that is on a card reads its copy for every partition, so that copy is left alone.
 bool KeyCache::may_shrink_copy(const CircuitId& id) const {
-  return policy_of(id.kind).copying == Copying::when_idle ||
-         std::ranges::none_of(devices_, [&](const DeviceKeys& keys) { return keys.has(id); });
+  return policy_of(id.kind).copying == Copying::when_idle || !is_on_a_device(id);
+}
+
+bool KeyCache::is_on_a_device(const CircuitId& id) const {
+  return std::ranges::any_of(devices_, [&](const DeviceKeys& keys) { return keys.has(id); });
 }
 
 void KeyCache::task_ended(Task& task, Clock::time_point now) {
@@ -120,8 +123,10 @@ void KeyCache::fall_back_to_plain_key(const CircuitId& id, std::string_view reas
 }
 
 void KeyCache::distrust_derived_key(const CircuitId& id) {
-  if (const OpenKey* source = shelf_.source(id))
-    fall_back_to_plain_key(id, source->path + ": it gave the same wrong proof twice");
+  const OpenKey* source = shelf_.source(id);
+  if (source == nullptr || source->form != KeyForm::derived) return;
+  shelf_.disprove(id);
+  fall_back_to_plain_key(id, source->path + ": it gave the same wrong proof twice");
 }
 
 void KeyCache::distrust(const CircuitId& id, const Source& source) {

@@ -47,6 +47,10 @@ class KeyCache {
   // its place.
   void distrust_derived_key(const CircuitId& id);
 
+  // Unless `source` is closed already, takes it off the devices, and has the files opened anew.
+  void reopen(const CircuitId& id, const OpenKey& source);
+  bool is_on_a_device(const CircuitId& id) const;
+
   // Frees all that is held for the key, and returns how much. Throws if a task is using it.
   uint64_t evict(const CircuitId& id);
 
@@ -56,7 +60,6 @@ class KeyCache {
   void assign(const Demand& demand, size_t devices_wanted);
   void start_idle_copy(const DeviceKeys::KeyFilter& is_in_demand);
   bool may_shrink_copy(const CircuitId& id) const;
-  void reopen(const CircuitId& id, const OpenKey& source);
   void fall_back_to_plain_key(const CircuitId& id, std::string_view reason);
 
   const DeviceHealth& health_;

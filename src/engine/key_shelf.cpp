@@ -1,6 +1,7 @@
 #include "engine/key_shelf.h"
 
 #include "engine/key_choice.h"
+#include "filecoin/reference_witness.h"
 
 namespace grotto {
 namespace {
@@ -55,6 +56,7 @@ void KeyShelf::close(const CircuitId& id) {
   Entry& entry = entries_[id];
   entry.is_copy_suspect = false;
   entry.has_derived_key_failed = false;
+  entry.outdated_after.reset();
   if (!entry.source) return;
   stop_growing_copy(id);
   shrink_copy(id, std::move(entry.source), 0);
@@ -64,6 +66,27 @@ void KeyShelf::give_up_derived_key(const CircuitId& id, std::string_view reason)
   close(id);
   entries_[id].has_derived_key_failed = true;
   outbox_.tell(&Observer::warned, fallback_warning(id, reason));
+}
+
+std::vector<KeyShelf::InUse> KeyShelf::take_derivable_keys() {
+  std::vector<InUse> keys;
+  for (auto& [id, entry] : entries_) {
+    if (has_derived_key(id.kind) && entry.source && !entry.outdated_after)
+      keys.push_back({id, entry.source, std::move(entry.disproved)});
+  }
+  return keys;
+}
+
+void KeyShelf::mark_outdated(const CircuitId& id, JobId last_job) {
+  entries_.at(id).outdated_after = last_job;
+}
+
+std::map<CircuitId, JobId> KeyShelf::outdated_keys() const {
+  std::map<CircuitId, JobId> keys;
+  for (const auto& [id, entry] : entries_) {
+    if (entry.outdated_after) keys[id] = *entry.outdated_after;
+  }
+  return keys;
 }
 
 void KeyShelf::forget(const CircuitId& id) {

@@ -17,6 +17,13 @@ class KeyShelf {
     uint64_t witness_bytes = 0;
   };
 
+  // An open key of a kind that can have a derived form.
+  struct InUse {
+    CircuitId id;
+    std::shared_ptr<const OpenKey> source;
+    std::shared_ptr<const OpenKey> disproved;  // A derived form that gave wrong proofs, if any.
+  };
+
   KeyShelf(HostLedger& ledger, Outbox& outbox) : ledger_(ledger), outbox_(outbox) {}
 
   const Facts* facts(const CircuitId& id) const;  // Null until it has first been opened.
@@ -37,6 +44,16 @@ class KeyShelf {
 
   // As `close`, but the key will be opened in its plain form, with this warning.
   void give_up_derived_key(const CircuitId& id, std::string_view reason);
+
+  // Marks the open form as one that reads soundly but gives wrong proofs.
+  void disprove(const CircuitId& id) { entries_[id].disproved = entries_[id].source; }
+
+  // Leaves out those that wait to be opened again. Each disproved form is handed over only once.
+  std::vector<InUse> take_derivable_keys();
+
+  // An outdated key has a better form on disk, and waits for the jobs up to this one to finish.
+  void mark_outdated(const CircuitId& id, JobId last_job);
+  std::map<CircuitId, JobId> outdated_keys() const;
 
   // A proof made with this load was wrong, and the copy that it read may be why.
   void distrust_copy(const CircuitId& id, TaskId load);
@@ -66,6 +83,8 @@ class KeyShelf {
     bool has_copying_failed = false;
     bool has_warned = false;
     bool has_derived_key_failed = false;
+    std::shared_ptr<const OpenKey> disproved;
+    std::optional<JobId> outdated_after;
   };
 
   void shrink_copy(const CircuitId& id, std::shared_ptr<OpenKey> source, uint64_t bytes_to_keep);

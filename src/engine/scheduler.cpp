@@ -28,6 +28,10 @@ Ticket Scheduler::submit(Submission& submission, Clock::time_point now) {
 
 Ticket Scheduler::preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now) {
   check_admission(id.kind);
+  return add_preload(id, std::move(on_answer), now);
+}
+
+Ticket Scheduler::add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now) {
   auto job = std::make_shared<Job>(JobTag{++last_job_, "preload " + id.name(), id.kind},
                                    policy_of(id.kind).default_priority, now, std::move(on_answer));
   job->set_key_to_preload(id);
@@ -76,6 +80,10 @@ bool Scheduler::is_evicting(const CircuitId& id) const {
   });
 }
 
+void Scheduler::note_better_form(const KeyShelf::InUse& key) {
+  if (shelf_.is_open_as(key.id, *key.source)) shelf_.mark_outdated(key.id, last_job_);
+}
+
 void Scheduler::complete(const SharedTask& task, Clock::time_point now) {
   outbox_.retire(task);
   if (task->is<work::OpenFiles>()) shelf_.opened(*task);
@@ -90,6 +98,7 @@ Effects Scheduler::advance(Clock::time_point now) {
   if (!health_.is_any_left() && !is_shut_down_) shut_down(*breakdown(), now);
   if (is_shut_down_) return outbox_.take_effects();
 
+  reopen_outdated_keys(now);
   for (const SharedJob& job : jobs_.in_order()) review_prospects(*job, now);
   jobs_.draw_together(
       [&](const CircuitId& x, const CircuitId& y) { return keys_.must_take_turns(x, y); });
@@ -111,6 +120,23 @@ void Scheduler::give_up_stalled_work(Clock::time_point now) {
       if (task->device == device && !std::exchange(task->is_given_up, true))
         results(now).take_failure(*task, *stall);
     }
+  }
+}
+
+// Only the jobs that were there when the better form was found are waited for, since a busy daemon
+// is never without a job.
+void Scheduler::reopen_outdated_keys(Clock::time_point now) {
+  for (const auto& [id, last_job] : shelf_.outdated_keys()) {
+    bool is_wanted = false;
+    bool must_wait = false;
+    for (const SharedJob& job : jobs_.started()) {
+      is_wanted |= job->circuit() == id;
+      must_wait |= job->circuit() == id && job->tag().id <= last_job;
+    }
+    if (must_wait) continue;
+    // The next job should find the key loaded, as it would have without the change.
+    if (!is_wanted && keys_.is_on_a_device(id)) add_preload(id, {}, now);
+    keys_.reopen(id, *shelf_.source(id));
   }
 }
 

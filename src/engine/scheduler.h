@@ -30,6 +30,10 @@ class Scheduler {
   uint64_t evict(const CircuitId& id);
   bool is_evicting(const CircuitId& id) const;
 
+  // The keys that may have a better form on disk, and the news that one of them has.
+  std::vector<KeyShelf::InUse> take_derivable_keys() { return shelf_.take_derivable_keys(); }
+  void note_better_form(const KeyShelf::InUse& key);
+
   void complete(const SharedTask& task, Clock::time_point now);
 
   // To be called after each event, after freeing any garbage, and now and then as time passes.
@@ -43,12 +47,14 @@ class Scheduler {
 
  private:
   void check_admission(ProofKind kind) const;
+  Ticket add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now);
   TaskResults results(Clock::time_point now) {
     return {settings_, jobs_, health_, keys_, outbox_, now};
   }
 
   // The steps of `advance`.
   void give_up_stalled_work(Clock::time_point now);
+  void reopen_outdated_keys(Clock::time_point now);
   void review_prospects(Job& job, Clock::time_point now);
   void start_host_work(Clock::time_point now);
   void arrange_keys(Clock::time_point now);

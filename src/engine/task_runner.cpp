@@ -1,6 +1,5 @@
 #include "engine/task_runner.h"
 
-#include "engine/key_choice.h"
 #include "engine/known_answer.h"
 #include "groth16/prover.h"
 #include "groth16/verifier.h"
@@ -39,6 +38,17 @@ CircuitFit TaskRunner::examine(const CircuitId& id) const {
   const Circuit circuit = catalog_.compile(id);
   file.check_fits(circuit);
   return CircuitFit::of(id, KeyShape::of(circuit, KeyForm::plain), backends_, settings_);
+}
+
+KeyFile TaskRunner::open_plain_key(const CircuitId& id, const Circuit& circuit) const {
+  KeyFile file = catalog_.open_key(id);
+  file.check_fits(circuit);
+  return file;
+}
+
+KeyChoice TaskRunner::choose_form(const CircuitId& id, const Circuit& circuit,
+                                  const VerifyingKey& key) const {
+  return KeyChoice::make(catalog_, id, circuit, key, backends_, settings_);
 }
 
 void TaskRunner::run(Task& task) const {
@@ -80,9 +90,7 @@ void TaskRunner::perform(Task& task, work::OpenFiles& work) const {
   const Circuit& circuit = work.circuit->value.value();
   file.check_fits(circuit);
   KeyChoice choice =
-      work.may_use_derived_key
-          ? KeyChoice::make(catalog_, id, circuit, file.verifying_key(), backends_, settings_)
-          : KeyChoice();
+      work.may_use_derived_key ? choose_form(id, circuit, file.verifying_key()) : KeyChoice();
   if (choice.warning) observers_.tell(news_of(&Observer::warned, *choice.warning));
 
   work.opened = std::make_shared<OpenKey>();

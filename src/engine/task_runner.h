@@ -3,7 +3,7 @@
 #include "engine/catalog.h"
 #include "engine/circuit_fit.h"
 #include "engine/devices.h"
-#include "engine/key_pools.h"
+#include "engine/key_choice.h"
 #include "engine/task.h"
 
 namespace grotto {
@@ -18,6 +18,8 @@ class TaskRunner {
   std::vector<DeviceInfo> devices() const { return describe(backends_); }
   uint64_t free_bytes(size_t device) const;  // Zero if it cannot tell.
   CircuitFit examine(const CircuitId& id) const;
+  KeyFile open_plain_key(const CircuitId& id, const Circuit& circuit) const;
+  KeyChoice choose_form(const CircuitId& id, const Circuit& circuit, const VerifyingKey& key) const;
 
   // Fills in the task's outputs, and never throws.
   void run(Task& task) const;

@@ -13,6 +13,8 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::SizeIs;
 
+constexpr auto kTimeForTwoScoutings = std::chrono::milliseconds(1100);
+
 class EngineDerived : public testing::Test {
  protected:
   static KeyForm form_of_proof(Rig& rig, ProofKind kind, uint64_t number, size_t partitions = 2) {
@@ -25,6 +27,13 @@ class EngineDerived : public testing::Test {
                                  const std::string& fault) {
     EXPECT_THAT(rig.warnings(), ElementsAre(AllOf(HasSubstr(path), HasSubstr(fault),
                                                   HasSubstr("the plain porep-2k key is used"))));
+  }
+
+  static void await_derived_load(const Rig& rig) {
+    rig.wait_until([](const EngineStatus& status) {
+      return status.keys.size() == 1 && status.keys[0].is_ready &&
+             status.keys[0].form == KeyForm::derived;
+    });
   }
 
   // With sound checksums, and another constant than the right one.
@@ -91,9 +100,74 @@ TEST_F(EngineDerived, OneThatGivesWrongProofsIsGivenUpAndNoCardIsBlamed) {
   rig.wait_for_tests();
   EXPECT_EQ(rig.device(0).service, Service::serving);
 
-  rig.offer_derived_key(sound);
   rig.engine().evict(id_of(porep));
+  rig.offer_derived_key(sound);
   EXPECT_EQ(form_of_proof(rig, porep, 2), KeyForm::derived);
+}
+
+TEST_F(EngineDerived, ANewOneIsTakenUpWhileRunning) {
+  Rig rig;
+  EXPECT_EQ(form_of_proof(rig, porep, 1), KeyForm::plain);
+  rig.offer_derived_key(sound);
+  await_derived_load(rig);
+  EXPECT_EQ(form_of_proof(rig, porep, 2), KeyForm::derived);
+  EXPECT_THAT(rig.warnings(), IsEmpty());
+}
+
+TEST_F(EngineDerived, IsTriedAgainAfterAReadError) {
+  Rig rig;
+  const std::string path = rig.offer_derived_key(sound);
+  rig.fail("^quotient", Error(Cause::bad_derived_key, "{}: cannot read it", path), 1);
+  EXPECT_EQ(form_of_proof(rig, porep, 1), KeyForm::plain);
+  await_derived_load(rig);
+  EXPECT_EQ(form_of_proof(rig, porep, 2), KeyForm::derived);
+  expect_one_warning(rig, path, "cannot read it");
+}
+
+TEST_F(EngineDerived, OneThatGaveWrongProofsIsTakenUpOnlyOnceItIsReplaced) {
+  Rig rig;
+  rig.offer_derived_key(with_wrong_constant());
+  EXPECT_EQ(form_of_proof(rig, porep, 1), KeyForm::plain);
+  std::this_thread::sleep_for(kTimeForTwoScoutings);
+  EXPECT_THAT(rig.begun("^open porep"), SizeIs(2));
+
+  rig.offer_derived_key(sound);
+  await_derived_load(rig);
+  EXPECT_EQ(form_of_proof(rig, porep, 2), KeyForm::derived);
+  EXPECT_THAT(rig.warnings(), SizeIs(1));
+}
+
+TEST_F(EngineDerived, ADamagedNewOneIsNamedAndCostsTheLoadedKeyNothing) {
+  Rig rig;
+  EXPECT_EQ(form_of_proof(rig, porep, 1), KeyForm::plain);
+  std::this_thread::sleep_for(kTimeForTwoScoutings);
+  Bytes damaged = sound;
+  damaged.back() ^= 1;
+  const std::string path = rig.offer_derived_key(damaged);
+  rig.wait_until([&](const EngineStatus& /*status*/) { return !rig.warnings().empty(); });
+  EXPECT_EQ(form_of_proof(rig, porep, 2), KeyForm::plain);
+  expect_one_warning(rig, path, "fail their checksum");
+  EXPECT_THAT(rig.begun("^load"), SizeIs(1));
+
+  rig.offer_derived_key(sound);
+  await_derived_load(rig);
+}
+
+TEST_F(EngineDerived, AReplacementIsLoadedAfterTheJobsThatHadStarted) {
+  Rig rig;
+  rig.offer_derived_key(sound);
+  rig.hold("^quotient");
+  const Ticket ticket = rig.submit(porep, 1);
+  rig.wait_until([&](const EngineStatus& /*status*/) { return !rig.begun("^quotient").empty(); });
+  rig.offer_derived_key(sound);
+  rig.wait_until([&](const EngineStatus& /*status*/) { return rig.begun("^open").size() == 2; });
+  std::this_thread::sleep_for(kTimeForTwoScoutings / 4);
+  EXPECT_THAT(rig.begun("^open"), SizeIs(2));
+
+  rig.mend();
+  EXPECT_TRUE(rig.proves(ticket, 1));
+  rig.wait_until([&](const EngineStatus& /*status*/) { return rig.begun("^load").size() == 2; });
+  EXPECT_THAT(rig.begun("^quotient"), SizeIs(1));
 }
 
 TEST_F(EngineDerived, OneWrongProofDoesNotCondemnIt) {
