@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/machine_limits.h"
+#include "service/config_typos.h"
 #include "service/config_values.h"
 #include "service/lotus_status.h"
 
@@ -212,6 +213,23 @@ const std::map<std::string_view, Unneeded> kUnneeded{
 
 constexpr size_t kLongestKey = 200;
 
+// Ignoring a misspelt access setting would leave a port more open than its operator believes. Each
+// of those settings is text or a list, so a number or a flag is some other key.
+void refuse_misspelt_access(const std::string& key, const Node& node) {
+  if (node.is_array_of_tables() && key.size() < kLongestKey) {
+    for (const Node& table : *node.as_array()) {
+      for (const auto& [name, child] : *table.as_table())
+        refuse_misspelt_access(fmt::format("[[{}]].{}", key, name.str()), child);
+    }
+  }
+  if (!node.is_string() && !node.is_array()) return;
+  if (const auto meant = access_setting_resembling(key)) {
+    throw bad_input("the key {} is unknown, and looks like the access setting {}", quote(key),
+                    *meant)
+        .with_fix(fmt::format("write it as {}, or remove it", *meant));
+  }
+}
+
 void apply_key(Config& config, const std::string& key, const Node& node) {
   if (const auto honoured = kHonoured.find(key); honoured != kHonoured.end()) {
     in_context(key, [&] { honoured->second(config, node); });
@@ -223,6 +241,7 @@ void apply_key(Config& config, const std::string& key, const Node& node) {
       apply_key(config, (key.empty() ? key : key + '.') + std::string(name.str()), child);
     }
   } else {
+    refuse_misspelt_access(key, node);
     config.warnings.push_back(
         fmt::format("the configuration key {} is unknown, and is ignored", quote(key)));
   }
@@ -236,7 +255,7 @@ std::string_view with_few_dots(std::string_view text) {
   return text;
 }
 
-// Half a section must not pass for protection.
+// Refuse an incomplete [tls] table: the operator would believe that the port is protected.
 void check_tls(const TlsConfig& tls) {
   const bool knows_callers = !tls.client_ca.empty() || !tls.token_file.empty();
   if (tls.listen.empty()) {

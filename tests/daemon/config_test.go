@@ -88,6 +88,11 @@ func TestUnknownKeysWarn(t *testing.T) {
 	wantLines(t, log, `.* warning .*colours\.sky.* is unknown.*`)
 }
 
+func TestAMisspeltAllowListStopsStartUp(t *testing.T) {
+	refusal := fail(t, serveCommand(t, "127.0.0.1:0", `daemon.alow = ["127.0.0.1"]`)).stderr
+	wantText(t, refusal, `"daemon.alow" is unknown`, "write it as daemon.allow")
+}
+
 func TestBadValueStopsStartUpNamingTheKey(t *testing.T) {
 	for _, line := range []string{
 		`daemon.listen = "nowhere"`,

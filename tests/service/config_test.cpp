@@ -128,6 +128,39 @@ TEST(Config, HalfATlsSectionIsRefused) {
   EXPECT_THAT(error("listen = 'a:1', cert = 'c', key = 'k'"), HasSubstr("or anyone could call"));
 }
 
+TEST(Config, ANearMissOfAnAccessSettingIsRefusedAndTheRightOneNamed) {
+  for (const auto& [key, meant] :
+       std::map<std::string, std::string>{{"daemon.alow", "daemon.allow"},
+                                          {"daemon.allwo", "daemon.allow"},
+                                          {"daemon.Allow", "daemon.allow"},
+                                          {"daemon.allowed_ips", "daemon.allow"},
+                                          {"daemon.alow-list", "daemon.allow"},
+                                          {"daemon.whitelist", "daemon.allow"},
+                                          {"deamon.allow", "daemon.allow"},
+                                          {"allow", "daemon.allow"},
+                                          {"logging.allow", "daemon.allow"},
+                                          {"daemon.status_alow", "daemon.status_allow"},
+                                          {"daemon.satus_allow", "daemon.status_allow"},
+                                          {"daemon.status.allow", "daemon.status_allow"},
+                                          {"tls.clientCA", "tls.client_ca"},
+                                          {"tls.cleint_ca", "tls.client_ca"},
+                                          {"tls.ca_file", "tls.client_ca"},
+                                          {"tls.token", "tls.token_file"},
+                                          {"daemon.tokn_file", "tls.token_file"}}) {
+    for (const char* value : {" = ['10.0.0.1']", " = 'text'"}) {
+      EXPECT_THAT(error_of([&] { config_of(key + value); }),
+                  testing::AllOf(HasSubstr(quote(key)), HasSubstr("write it as " + meant + ",")));
+    }
+  }
+  EXPECT_THAT(error_of([] { config_of("[[daemon]]\nallow = ['::1']"); }), HasSubstr("[[daemon]]"));
+}
+
+TEST(Config, OtherUnknownKeysOnlyWarn) {
+  for (const char* line : {"gpus.allow_peer_access = true", "logging.slow = '5s'",
+                           "daemon.alias = 'a'", "metrics.token = 't'", "srs.cache = '/a'"})
+    EXPECT_THAT(config_of(line).warnings, testing::ElementsAre(HasSubstr("is unknown"))) << line;
+}
+
 TEST(Config, FindsEachPortThatAnyoneCouldUse) {
   for (const auto& [keys, exposed] : std::map<std::string, size_t>{
            {"", 0},
