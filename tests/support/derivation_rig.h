@@ -15,7 +15,9 @@ struct DerivationRig {
     return generate_witness(circuit, toy_partition(seed, rounds).synthesis);
   }
 
-  derivation::Job job() const { return {key, circuit, reference, trial, destination}; }
+  derivation::Job job() const {
+    return {key, circuit, reference, trial, destination, scratch_parent};
+  }
 
   // Returns how many steps it found done.
   size_t derive(const derivation::Resources& resources) const {
@@ -51,6 +53,7 @@ struct DerivationRig {
   Witness reference = witness(2);
   Witness trial = witness(5);
   std::filesystem::path destination = dir.path() / "derived" / "toy.derived";
+  std::optional<std::filesystem::path> scratch_parent;
   std::filesystem::path scratch = destination.string() + ".scratch";
 };
 
