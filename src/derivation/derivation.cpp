@@ -1,7 +1,11 @@
 #include "derivation/derivation.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/checksum.h"
 #include "derivation/recipe.h"
+#include "groth16/derived_key_format.h"
 
 namespace grotto::derivation {
 namespace {
@@ -49,14 +53,43 @@ std::string tag_of(const Job& job) {
   return fmt::format("{:016x}", tag);
 }
 
+std::filesystem::path folder_of(const std::filesystem::path& file) {
+  return std::filesystem::absolute(file).parent_path();
+}
+
 Job checked(Job job) {
   job.key.check_fits(job.circuit);
-  std::error_code failure;  // Making the scratch folder will report it.
+  std::error_code failure;  // Making the destination's folder will report it.
   if (std::filesystem::exists(std::filesystem::symlink_status(job.destination, failure))) {
     throw bad_input("{}: already exists, and is never overwritten; remove it to derive it again",
                     job.destination.string());
   }
+  // The key is named only at the end, which is too late to learn that it cannot be.
+  const std::filesystem::path folder = folder_of(job.destination);
+  std::filesystem::create_directories(folder, failure);
+  if (!failure && eaccess(folder.c_str(), W_OK) != 0) failure = {errno, std::system_category()};
+  if (failure) {
+    throw Error(Cause::host, "{}: cannot write there: {}; --derived-dir names another folder",
+                folder.string(), failure.message());
+  }
   return job;
+}
+
+std::filesystem::path scratch_path_of(const Job& job) {
+  return job.scratch_parent.value_or(folder_of(job.destination)) /
+         (job.destination.filename().string() + ".scratch");
+}
+
+bool share_a_disk(const std::filesystem::path& x, const std::filesystem::path& y) {
+  struct stat of_x{};
+  struct stat of_y{};
+  return stat(x.c_str(), &of_x) == 0 && stat(y.c_str(), &of_y) == 0 && of_x.st_dev == of_y.st_dev;
+}
+
+std::set<std::string> names_of(std::span<const Step> steps) {
+  std::set<std::string> names;
+  for (const Step& step : steps) names.insert(step.name);
+  return names;
 }
 
 }  // namespace
@@ -72,15 +105,24 @@ Derivation::Derivation(Job job, Resources resources)
       resources_(std::move(resources)),
       sizes_(Sizes::choose(job_.circuit, resources_.device, resources_.host_bytes)),
       steps_(recipe(job_.circuit)),
-      scratch_(job_.destination.string() + ".scratch", tag_of(job_)),
+      scratch_(scratch_path_of(job_), names_of(steps_), tag_of(job_)),
       done_(count_finished_steps()) {
   remove_spent_results();
-  const uint64_t need = peak_bytes_after(steps_, done_) - bytes_held(steps_, done_);
-  if (const uint64_t free = resources_.free_disk(scratch_.path()); free < need) {
+  check_room(scratch_.path().parent_path(),
+             peak_bytes_after(steps_, done_) - bytes_held(steps_, done_), "--scratch-dir");
+  if (!share_a_disk(scratch_.path(), folder_of(job_.destination))) {
+    check_room(folder_of(job_.destination), DerivedLayout::of(job_.circuit).file_size(),
+               "--derived-dir");
+  }
+}
+
+void Derivation::check_room(const std::filesystem::path& folder, uint64_t need,
+                            std::string_view flag) const {
+  if (const uint64_t free = resources_.free_disk(folder); free < need) {
     throw Error(Cause::host,
                 "{}: deriving needs {} of free disk space there, and only {} is free; "
-                "--derived-dir names another folder",
-                scratch_.path().parent_path().string(), format_size(need), format_size(free));
+                "{} names another folder",
+                folder.string(), format_size(need), format_size(free), flag);
   }
 }
 

@@ -16,8 +16,8 @@ struct Resources {
   std::function<uint64_t(const std::filesystem::path&)> free_disk = free_disk_bytes;
 };
 
-// The making of a derived key from a `.params` file alone. Its work is kept in a folder beside the
-// destination, so another Derivation of the same job carries on where this one stops.
+// The making of a derived key from a `.params` file alone. Its work is kept in a scratch folder, so
+// another Derivation of the same job carries on where this one stops.
 class Derivation {
  public:
   using StepDone = std::function<void(const std::string& name)>;
@@ -38,6 +38,7 @@ class Derivation {
  private:
   size_t count_finished_steps() const;
   void remove_spent_results() const;
+  void check_room(const std::filesystem::path& folder, uint64_t need, std::string_view flag) const;
 
   Job job_;
   Resources resources_;

@@ -65,12 +65,7 @@ void test_key(const Workshop& shop, const ScratchFile& /*result*/) {
 }
 
 void name_key(const Workshop& shop, const ScratchFile& /*result*/) {
-  std::error_code failure;
-  std::filesystem::rename(shop.scratch.path_of("key"), shop.job.destination, failure);
-  if (failure) {
-    throw Error(Cause::host, "{}: cannot name it: {}", shop.job.destination.string(),
-                failure.message());
-  }
+  shop.scratch.move_out("key", shop.job.destination);
 }
 
 // docs/derived-keys.md has the formulas. L* gains one matrix at a time, so that no more than four

@@ -45,14 +45,15 @@ class ScratchFile {
 };
 
 // A folder of finished results, which outlives a process that is killed. A result has its name only
-// once all of it is on disk.
+// once all of it is on disk. Only files that a ScratchFolder has made are ever written or removed.
 class ScratchFolder {
  public:
-  // Throws if another process is using the folder. Results made under another `tag` are not seen.
-  ScratchFolder(std::filesystem::path path, std::string tag);
+  // Throws if another process is using the folder, or if it is a link. `names` are those of all
+  // possible results. Results made under another `tag`, which is in hex, are not seen.
+  ScratchFolder(std::filesystem::path path, std::set<std::string> names, std::string tag);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();  // Removes the folder if it holds no result.
+  ~ScratchFolder();  // Removes the folder if nothing is left in it.
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path path_of(std::string_view name) const;
@@ -70,11 +71,17 @@ class ScratchFolder {
   // A file with no name, which is gone when it is closed.
   ScratchFile temporary(uint64_t size) const;
 
+  // Gives a result a name outside the folder, which may be on another disk and must be free.
+  void move_out(std::string_view name, const std::filesystem::path& destination) const;
+
   // Removes all other results, those of other tags too.
   void keep_only(const std::set<std::string>& names) const;
 
  private:
+  bool is_own(const std::filesystem::directory_entry& entry) const;
+
   std::filesystem::path path_;
+  std::set<std::string> names_;
   std::string tag_;
   Descriptor lock_;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "derivation/crew.h"
 #include "derivation/scratch.h"
 
@@ -12,6 +14,7 @@ struct Job {
   const Witness& reference;
   const Witness& trial;  // The result is tested with it. It must satisfy the circuit.
   std::filesystem::path destination;
+  std::optional<std::filesystem::path> scratch_parent;  // By default, the destination's folder.
 };
 
 struct Workshop {

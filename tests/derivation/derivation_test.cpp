@@ -95,6 +95,60 @@ TEST(Derivation, NeverNamesAKeyThatFailsItsTest) {
   EXPECT_THAT(fault_after_damage_to("key", 500, as_bytes("rot")), HasSubstr("their checksum"));
 }
 
+TEST(Derivation, RemovesNothingThatItDidNotMake) {
+  DerivationRig rig(0);
+  std::vector<std::filesystem::path> others;
+  for (const std::string name : {"notes.txt", "lock", "draft", "temporary", "key.pem", "g/inside",
+                                 "backup.0123456789abcdef"})
+    others.push_back(rig.dir.write("derived/toy.derived.scratch/" + name, "not Grotto's"));
+  others.push_back(rig.scratch / "u.0123456789abcdef");
+  std::filesystem::create_symlink(others.front(), others.back());
+
+  rig.derive_only(10, on_cpu());
+  rig.reference = rig.witness(3);  // The results so far are now of no use, and must go.
+  rig.derive(on_cpu());
+  for (const auto& path : others) EXPECT_EQ(as_text(read_file(path, kKiB)), "not Grotto's") << path;
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(rig.scratch), {}), others.size());
+}
+
+TEST(Derivation, FollowsNoLinkToAnotherFolder) {
+  const DerivationRig rig(0);
+  const std::filesystem::path notes = rig.dir.write("other/notes.txt", "not Grotto's");
+  std::filesystem::create_directory(rig.scratch.parent_path());
+  std::filesystem::create_symlink(notes.parent_path(), rig.scratch);
+  EXPECT_THAT(error_of([&] { rig.derive(on_cpu()); }), HasSubstr("--scratch-dir"));
+  EXPECT_TRUE(std::filesystem::exists(notes));
+}
+
+TEST(Derivation, KeepsItsWorkOnAnotherDiskIfAsked) {
+  DerivationRig rig(0);
+  rig.scratch_parent = "/dev/shm/grotto-" + make_uuid();
+  if (!std::filesystem::is_directory("/dev/shm")) GTEST_SKIP() << "there is no second disk";
+  rig.derive_only(10, on_cpu());
+  EXPECT_TRUE(std::filesystem::is_empty(rig.destination.parent_path()));
+
+  Resources full_destination = on_cpu();
+  full_destination.free_disk = [&](const std::filesystem::path& folder) {
+    return folder == rig.destination.parent_path() ? 0 : kGiB;
+  };
+  EXPECT_THAT(error_of([&] { rig.derive(full_destination); }), HasSubstr("--derived-dir"));
+
+  EXPECT_EQ(rig.derive(on_cpu()), 10);
+  EXPECT_TRUE(rig.equals_its_twin());
+  EXPECT_TRUE(std::filesystem::is_empty(*rig.scratch_parent));
+  std::filesystem::remove_all(*rig.scratch_parent);
+}
+
+TEST(Derivation, KeepsAKeyThatArrivedWhileItWorked) {
+  const DerivationRig rig(0);
+  Derivation derivation(rig.job(), on_cpu());
+  write_file(rig.destination, as_bytes("copied here"));
+  EXPECT_THAT(
+      error_of([&] { derivation.run(ignore_progress, [](const std::string& /*step*/) {}); }),
+      HasSubstr("already exists"));
+  EXPECT_EQ(as_text(read_file(rig.destination, kKiB)), "copied here");
+}
+
 TEST(Derivation, RefusesToStartWithoutWhatItNeeds) {
   const DerivationRig rig(0);
   const auto refusal = [&](const Resources& resources) {
