@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/daemon_options.h"
+#include "cli/installed_folders.h"
 #include "cli/params_derive.h"
 #include "cli/params_fetch.h"
 #include "cli/progress_bar.h"
@@ -104,7 +104,7 @@ struct Check {
 
   // One bad file does not hide the next.
   void run() const {
-    const KeyDirectory directory = options.config().keys();
+    const KeyDirectory directory = config_with_installed_folders(options).keys();
     Report report = Report::array();
     std::string faults;
     for (const CircuitId& id : chosen(directory)) {

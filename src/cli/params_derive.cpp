@@ -5,7 +5,7 @@
 #include "backend/cpu/cpu_point_batch.h"
 #include "backend/cuda/cuda_point_batch.h"
 #include "base/machine_limits.h"
-#include "cli/common_options.h"
+#include "cli/installed_folders.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"
 #include "derivation/derivation.h"
@@ -40,7 +40,8 @@ struct Derive {
   static constexpr uint64_t kLeftOnGpu = kGiB;
 
   std::string id;
-  KeyOptions keys;
+  DaemonOptions options;
+  std::optional<std::string> scratch_dir;
   DeviceOptions devices;
   VramOption vram;
   std::optional<Size> host_limit;
@@ -48,7 +49,9 @@ struct Derive {
 
   void declare(Command command) {
     command.required("id", id, "porep or snap, a hyphen, and 2k, 8m, 512m, 32g or 64g");
-    keys.declare(command);
+    options.declare_keys_only(command);
+    command.option("--scratch-dir", scratch_dir,
+                   "Where to make the folder for unfinished work [that of the derived key]");
     devices.declare(command);
     vram.declare(command);
     command.option("--memory-limit", host_limit,
@@ -116,7 +119,7 @@ struct Derive {
     const Clock::time_point start = Clock::now();
     const CircuitId circuit_id = CircuitId::parse(id);
     require_derived_key(circuit_id);
-    const KeyDirectory directory = keys.directory();
+    const KeyDirectory directory = config_with_installed_folders(options).keys();
     const KeyFile key = directory.open(circuit_id);
     const Circuit circuit = compile_circuit(circuit_id);
     const Witness reference = reference_witness(circuit_id, circuit);
@@ -130,7 +133,7 @@ struct Derive {
                       format_size(kProcessBytes));
     }
     const std::string path = directory.derived_path(circuit_id);
-    derivation::Derivation derivation({key, circuit, reference, trial, path},
+    derivation::Derivation derivation({key, circuit, reference, trial, path, scratch_dir},
                                       {batches_on(*backends[0]), host_bytes - kProcessBytes});
     const size_t resumed_after = derivation.steps_done();
     announce(derivation, device);

@@ -1,6 +1,8 @@
 #include "cli/params_fetch.h"
 
-#include "cli/daemon_options.h"
+#include <fmt/format.h>
+
+#include "cli/installed_folders.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"
 #include "fetch/fetcher.h"
@@ -10,6 +12,7 @@ namespace grotto::cli {
 namespace {
 
 using fetch::Fetcher;
+using fetch::Gateways;
 
 struct Fetch {
   struct Wanted {
@@ -20,6 +23,7 @@ struct Fetch {
   std::vector<std::string> ids;
   DaemonOptions options;
   std::optional<std::string> manifest;
+  std::optional<std::string> gateway_list;
   bool json = false;
 
   void declare(Command command) {
@@ -27,6 +31,9 @@ struct Fetch {
     options.declare_keys_only(command);
     command.option("--manifest", manifest,
                    "CIDs and digests in the form of parameters.json [the official ones]");
+    command.option("--gateways", gateway_list,
+                   fmt::format("URLs to try in turn, with commas between [IPFS_GATEWAY, or {}]",
+                               fmt::join(Gateways::kPublic, ", ")));
     command.flag("--json", json, "Print what was done as JSON");
   }
 
@@ -58,17 +65,24 @@ struct Fetch {
     return files;
   }
 
-  Report fetch_one(const Wanted& wanted, const std::filesystem::path& folder) const {
+  Report fetch_one(const Wanted& wanted, const std::filesystem::path& folder,
+                   Gateways& gateways) const {
     const std::filesystem::path path = folder / wanted.file.name;
     const std::string label = wanted.id.name() + path.extension().string();
     const auto say_waiting = [&] {
       fmt::print(stderr, "Waiting for another program's download into {}\n", folder.string());
     };
     ProgressBar bar;
+    const auto say_moving_on = [&](std::string_view failure) {
+      bar.clear();
+      fmt::print(stderr, "warning: {}; the next gateway is tried\n", failure);
+    };
     const Fetcher fetcher{.folder = folder,
+                          .gateways = gateways,
                           .checking = bar.of("checking " + label),
                           .downloading = bar.of("fetching " + label),
-                          .on_wait = say_waiting};
+                          .on_wait = say_waiting,
+                          .on_next_gateway = say_moving_on};
     const auto result = static_cast<size_t>(fetcher.fetch(wanted.file));
     bar.clear();
 
@@ -84,9 +98,13 @@ struct Fetch {
   }
 
   void run() const {
-    const std::filesystem::path folder = options.config().params_dir;
+    const std::filesystem::path folder = config_with_installed_folders(options).params_dir;
+    Gateways gateways(gateway_list);
+    const std::vector<Wanted> files = wanted();
+    if (!json) fmt::print("The parameter folder is {}\n", folder.string());
+    std::fflush(stdout);
     Report report = Report::array();
-    for (const Wanted& file : wanted()) report.push_back(fetch_one(file, folder));
+    for (const Wanted& file : files) report.push_back(fetch_one(file, folder, gateways));
     if (json) return print_json(report);
     fmt::print("The files in {} have their published digests.\n", folder.string());
   }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "fetch/shared_folder.h"
 
 namespace grotto::fetch {
 
@@ -16,13 +17,10 @@ FolderLock::FolderLock(const std::filesystem::path& folder, const std::function<
   };
   const auto last_failure = [&] { return failure({errno, std::system_category()}); };
 
-  if (std::error_code code; !std::filesystem::create_directories(folder, code) && code)
-    throw failure(code);
+  if (const std::error_code code = create_shared_folder(folder)) throw failure(code);
   // A lock on a file that its last holder has removed would keep nobody out.
   for (struct stat status{}; status.st_nlink == 0;) {
-    const int number =
-        file_.emplace(open(path_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666))
-            .number();
+    const int number = file_.emplace(open_shared_file(path_, Writers::as_the_folder)).number();
     if (number < 0) throw last_failure();
     struct flock whole_file{.l_type = F_WRLCK};
     if (fcntl(number, F_OFD_SETLK, &whole_file) != 0) {

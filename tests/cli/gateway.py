@@ -11,6 +11,13 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def send_reply(self, status, headers, body):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
     def do_GET(self):
         gateway = self.server
         if self.path.startswith("/moved/"):
@@ -22,6 +29,9 @@ class Handler(BaseHTTPRequestHandler):
         asked = re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))
         start = int(asked[1]) if asked and gateway.honours_ranges else 0
         gateway.starts.append(start)
+        if gateway.replies and len(body) > gateway.SMALL:
+            self.send_reply(*gateway.replies.pop(0)(body, start))
+            return
         if body is None or start >= len(body) or gateway.errors:
             self.send_error(gateway.errors.pop() if gateway.errors else 416 if body else 404)
             return
@@ -36,6 +46,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Gateway(ThreadingHTTPServer):
+    SMALL = 100_000  # No .vk file here is larger, and every .params file is.
+
+    def handle_error(self, *_):
+        """The program hangs up on a reply that it has no use for."""
+
     def __init__(self, files, manifest, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.files = {path.name: path.read_bytes() for path in files}
@@ -49,6 +64,7 @@ class Gateway(ThreadingHTTPServer):
 
         self.starts = []  # Where each request asked to start.
         self.errors = []  # Statuses to answer with first.
+        self.replies = []  # For a .params file first: (body, start) -> (status, headers, body).
         self.honours_ranges = True
         self.stated_length = None
         self.most_bytes = None  # After so many, a connection breaks.

@@ -115,4 +115,6 @@ def test_deriving_refuses_before_it_starts(grotto, snap_file, tmp_path):
     derive = ["params", "derive", "snap-2k", "--cpu", "--derived-dir"]
     assert "already exists" in grotto.refusal(*derive, snap_file.parent)
     assert "--derived-dir names another folder" in grotto.refusal(*derive, snap_file / "below")
+    scratch = ["--scratch-dir", snap_file / "below"]
+    assert "--scratch-dir names another folder" in grotto.refusal(*derive, tmp_path, *scratch)
     assert "--memory-limit" in grotto.refusal(*derive, tmp_path, "--memory-limit", "100MiB")

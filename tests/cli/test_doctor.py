@@ -1,7 +1,9 @@
 """`grotto doctor`, on a sound set-up and on each thing that it should find."""
 
 import json
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -75,6 +77,45 @@ def test_warnings_do_not_fail_it(grotto, key):
     assert "sample" not in str(findings)
     for part in ('"colour" is unknown', "anyone who can reach", "leaves no margin"):
         assert part in "\n".join(at_level("warning", findings))
+
+
+KEY_FOLDER = "var/tmp/filecoin-proof-parameters"
+OUR_RULE = (Path(__file__).parents[2] / "deploy/grotto.tmpfiles.conf").read_text()
+AGED = "q /var/tmp 1777 - - m:30d\n"
+
+
+@pytest.mark.skipif(not shutil.which("systemd-tmpfiles"), reason="it needs systemd")
+@pytest.mark.parametrize(
+    ("rules", "is_deleted"),
+    [
+        (AGED, True),
+        (AGED + OUR_RULE, False),
+        ("#" + AGED, False),
+        ("q /var/tmp 1777 - - -", False),
+        (AGED + 'x "/var/tmp/filecoin-*"', False),
+        (AGED + "x /var/tmp/filecoin", True),
+        (AGED + f"d /{KEY_FOLDER}", False),
+        (f"q /var/tmp 1777 - - 0\nX /{KEY_FOLDER}", True),
+    ],
+)
+def test_it_warns_just_when_systemd_would_delete_the_keys(
+    grotto, key, tmp_path, monkeypatch, rules, is_deleted
+):
+    (tmp_path / KEY_FOLDER).mkdir(parents=True)
+    key = key.rename(tmp_path / KEY_FOLDER / key.name)
+    os.utime(key, (0, 0))
+    (tmp_path / "rules.conf").write_text(rules.replace("/var/tmp", f"{tmp_path}/var/tmp") + "\n")
+    # The doctor is shown these rules in place of the machine's, and systemd then follows them.
+    cleaner = tmp_path / "systemd-tmpfiles"
+    cleaner.write_text(f'#!/bin/sh\nexec /bin/cat "{tmp_path}/rules.conf"\n')
+    cleaner.chmod(0o755)
+    clean = [shutil.which("systemd-tmpfiles"), "--clean", tmp_path / "rules.conf"]
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    warnings = at_level("warning", examine(grotto, key, *ON_CPU, "--no-proofs"))
+    subprocess.check_call(clean)
+    assert key.exists() != is_deleted
+    assert any(f'`x "{key.parent}"`' in warning for warning in warnings) == is_deleted
 
 
 def test_no_keys(grotto, key):

@@ -1,7 +1,7 @@
 #include "cli/doctor/doctor.h"
 
 #include "cli/commands.h"
-#include "cli/daemon_options.h"
+#include "cli/installed_folders.h"
 #include "cli/with_readers.h"
 
 namespace grotto::cli {
@@ -36,7 +36,7 @@ struct Doctor {
 
   std::optional<Config> read_config(Findings& findings) const {
     try {
-      return options.config();
+      return config_with_installed_folders(options);
     } catch (const Error& error) {
       findings.problem("config", error.what(), "correct it: the daemon would not start");
       return std::nullopt;
@@ -59,6 +59,7 @@ struct Doctor {
       findings.shared().add_machine(*config, backends);
       examine_memory(*config, findings);
       examine_lotus(*config, readers, findings);
+      examine_cleaning(*config, findings);
       const auto keys = examine_keys(*config, named, backends, findings);
       if (!no_proofs) prove_samples(*config, keys, std::move(backends), findings);
     }

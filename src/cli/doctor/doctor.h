@@ -18,6 +18,9 @@ void examine_memory(const Config& config, Findings& findings);
 // The connection to a Lotus miner in both directions, and the stores, if [lotus] is configured.
 void examine_lotus(const Config& config, sectors::Readers& readers, Findings& findings);
 
+// Whether systemd would delete the keys as old temporary files.
+void examine_cleaning(const Config& config, Findings& findings);
+
 // A sound key, and the indices of the devices that it fits.
 struct UsableKey {
   CircuitId id;
