@@ -8,6 +8,9 @@ foreach(name cuzk cuzk-daemon cuzk-bench)
 endforeach()
 install(DIRECTORY ${CMAKE_BINARY_DIR}/libexec DESTINATION .)
 
+# The keys' usual folder is in /var/tmp, which systemd would otherwise clear.
+install(FILES deploy/grotto.tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME grotto.conf)
+
 set(manual share/doc/grotto)
 install(FILES README.md LICENSE-APACHE LICENSE-MIT DESTINATION ${manual})
 install(DIRECTORY docs deploy DESTINATION ${manual} PATTERN debian EXCLUDE)

@@ -68,6 +68,8 @@ def check_common_files(prefix):
     assert "batch" in run(prefix / "libexec/grotto/cuzk-bench", "--help")
     for name in ("cuzk", "cuzk-daemon"):
         assert "--listen" in run(prefix / "libexec/grotto" / name, "--help")
+    rules = (prefix / "lib/tmpfiles.d/grotto.conf").read_text().splitlines()
+    assert "x /var/tmp/filecoin-proof-parameters" in rules
     assert "Supranational" in (prefix / "share/doc/grotto/licences/blst").read_text()
 
 
