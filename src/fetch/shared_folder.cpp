@@ -31,8 +31,9 @@ std::error_code create_shared_folder(const std::filesystem::path& folder) {
   const mode_t inherited = S_ISGID | (geteuid() == 0 ? S_ISVTX | kOthersMayWrite : 0);
   std::filesystem::path path;
   for (const std::filesystem::path& part : std::filesystem::absolute(folder)) {
+    path /= part;
     std::error_code failure;
-    if (std::filesystem::create_directory(path /= part, failure)) {
+    if (std::filesystem::create_directory(path, failure)) {
       const Descriptor made(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
       fit_into_folder(made, path, 0755, inherited);
     }

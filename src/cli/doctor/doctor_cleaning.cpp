@@ -26,8 +26,8 @@ struct CleaningRule {
 // systemd knows which of its files override which, so it is asked. Without it there are no rules.
 std::vector<CleaningRule> cleaning_rules() {
   // NOLINTNEXTLINE(bugprone-command-processor): the command is a constant.
-  const std::unique_ptr<FILE, int (*)(FILE*)> output(
-      popen("systemd-tmpfiles --cat-config 2>/dev/null", "re"), pclose);
+  FILE* const pipe = popen("systemd-tmpfiles --cat-config 2>/dev/null", "re");
+  const std::unique_ptr<FILE, int (*)(FILE*)> output(pipe, pclose);
   std::stringstream text;
   for (int c = 0; output && (c = std::fgetc(output.get())) != EOF;) text.put(static_cast<char>(c));
 
