@@ -1,6 +1,6 @@
 #include "cli/commands.h"
-#include "cli/daemon_options.h"
 #include "cli/derivation_offer.h"
+#include "cli/installed_folders.h"
 #include "cli/plan_report.h"
 #include "filecoin/proof_kinds.h"
 #include "filecoin/reference_witness.h"
@@ -29,7 +29,6 @@ struct ShowPlan {
   std::optional<uint64_t> megahertz;
   std::optional<Rate> bus;
   std::optional<Rate> disk;
-  std::optional<uint64_t> batch_jobs;
   bool derived = false;
   bool json = false;
 
@@ -44,8 +43,7 @@ struct ShowPlan {
     command.option("--clock", megahertz, "That card's boost clock in MHz [1695]");
     command.option("--bus-rate", bus, "Such as 12GB/s for PCIe 3 [measured, or else PCIe 4's]");
     command.option("--disk-rate", disk, "Such as 500MB/s for a SATA SSD [measured, or else 1GB/s]");
-    command.option("--max-batch-size", batch_jobs,
-                   "Jobs that may share a reading of the key [the daemon's]");
+    command.ignored_option("--max-batch-size", "Has no effect, since jobs always share a reading of the key");
     command.flag("--derived", derived, "PoRep and SnapDeals: plan for the derived key");
     command.flag("--json", json, kJsonHelp);
   }
@@ -58,10 +56,8 @@ struct ShowPlan {
   }
 
   Config read_config() const {
-    Config config = daemon.config();
+    Config config = is_for_this_machine() ? config_with_installed_folders(daemon) : daemon.config();
     config.engine.host_budget = memory ? memory->bytes : config.host_budget();
-    if (batch_jobs) check_range("--max-batch-size", *batch_jobs, 1, 1024);
-    config.engine.max_batch_jobs = batch_jobs.value_or(config.engine.max_batch_jobs);
     return config;
   }
 

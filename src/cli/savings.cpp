@@ -61,9 +61,6 @@ std::vector<Savings::Change> Savings::changes() const {
     change(hardware, settings);
     changes.push_back({std::move(text), percent_saved(seconds_with(shape_, hardware, settings))});
   };
-  consider("removing scheduler.max_batch_size", [](Hardware&, EngineSettings& settings) {
-    settings.max_batch_jobs = EngineSettings().max_batch_jobs;
-  });
   consider("removing gpus.vram_limit",
            [](Hardware&, EngineSettings& settings) { settings.device_budget.reset(); });
   if (has_derived_key(id_.kind)) changes.push_back({"a derived key", by_deriving()});

@@ -42,7 +42,7 @@ Room KeyPools::room_for(ProofKind kind, const EngineSettings& settings) const {
   return {
       .device_bytes = capacity_for(kind).device_bytes,
       .job_partitions = partitions_in_job({kind, SectorSize::of_height(30)}),  // No size has more.
-      .carousel_seats = settings.carousel_seats(),
+      .carousel_seats = settings.carousel_seats,
       .copy_bytes = copy_bytes,
       .witness_bytes = shares.working[policy.lane],
       .urgency = policy.urgency};

@@ -213,7 +213,7 @@ size_t Scheduler::most_running_tasks() const {
   // each device it has its sums and a key on the move. Each device may also be taking its test,
   // filling a copy, and carrying a full carousel.
   const size_t devices = health_.device_count();
-  return (2 + settings_.carousel_seats()) * devices +
+  return (2 + settings_.carousel_seats) * devices +
          kLanes.size() *
              (settings_.witness_workers + 2 + devices * (settings_.partitions_per_device + 1));
 }

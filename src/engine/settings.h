@@ -16,13 +16,10 @@ struct EngineSettings {
   size_t witness_workers = 4;  // Requests decoded and partitions synthesised at once, in each lane.
   size_t lookahead = 4;        // Sealing partitions to keep ready for each device.
   size_t partitions_per_device = LoadedKey::kOverlap;
-  size_t max_batch_jobs = 8;     // That may share one reading of streamed bases.
+  size_t carousel_seats = 16;    // Jobs that may share one reading of a streamed key.
   size_t max_queued_jobs = 512;  // In each lane.
   size_t max_overtakes = 8;      // Of one job, by later ones whose key would otherwise be evicted.
   size_t max_attempts = 3;       // For each partition.
-
-  // Each seat takes a thread and some GPU memory, and more would gain nothing on any disk.
-  size_t carousel_seats() const { return std::min<size_t>(max_batch_jobs, 16); }
 
   uint64_t budget_on(const DeviceInfo& device) const {
     return std::min(device.total_bytes, device_budget.value_or(UINT64_MAX));

@@ -6,10 +6,12 @@ namespace grotto {
 namespace {
 
 // A download manager gives a file its full size at once, and fills it in later. No point is written
-// as zeros, so they mark a part that has not arrived. It may hold the section's count too.
+// as zeros, so they mark a part that has not arrived. The next section's count must be zero too,
+// since a section that a derived key replaces may be a hole in a sound file.
 void check_has_arrived(const InputFile& file, const KeyLayout& layout, Section section) {
-  const size_t size = point_size(section);
-  const uint64_t last = layout.offset(section) + left_after(layout.size(section), size);
+  const uint64_t last =
+      layout.offset(section) + left_after(layout.size(section), point_size(section));
+  const size_t size = point_size(section) + (section == kSections.back() ? 0 : sizeof(uint32_t));
   if (last + size <= file.size() && file.read(last, size) == Bytes(size)) {
     throw bad_input("incomplete: section {} ends in zeros, as an unfinished download leaves it",
                     section_name(section));

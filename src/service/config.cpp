@@ -165,8 +165,6 @@ const std::map<std::string_view, Setter> kHonoured{
      [](Config& c, const Node& n) {
        set_unless_zero(c.engine.partitions_per_device, std::min(number(n), LoadedKey::kOverlap));
      }},
-    {"scheduler.max_batch_size",
-     [](Config& c, const Node& n) { set_unless_zero(c.engine.max_batch_jobs, number(n)); }},
     {"scheduler.max_queued_jobs",
      [](Config& c, const Node& n) { c.engine.max_queued_jobs = number(n, 1, 10'000); }},
     {"scheduler.max_overtakes",
@@ -199,6 +197,7 @@ const std::map<std::string_view, Unneeded> kUnneeded{
     {"memory.pinned_budget", {is_size, "memory.total_budget covers it"}},
     {"memory.working_memory_budget", {is_size, "memory.total_budget covers it"}},
     {"gpus.gpu_threads", {is_number, "no part of a GPU proof runs on the CPU"}},
+    {"scheduler.max_batch_size", {is_number, "jobs always share the reading of a streamed key"}},
     {"scheduler.max_batch_wait_ms", {is_number, "no job waits for a batch"}},
     {"scheduler.sort_by_type",
      {is_flag, "jobs whose keys take turns on a card are grouped, up to scheduler.max_overtakes"}},

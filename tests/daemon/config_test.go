@@ -64,7 +64,7 @@ func TestEveryCuzkKeyIsAccepted(t *testing.T) {
 	unneeded := []string{
 		"memory.eviction_min_idle", "memory.pinned_budget", "memory.working_memory_budget",
 		"gpus.gpu_threads", "synthesis.partition_workers",
-		"scheduler.max_batch_wait_ms", "scheduler.sort_by_type",
+		"scheduler.max_batch_size", "scheduler.max_batch_wait_ms", "scheduler.sort_by_type",
 		"pipeline.enabled", "pipeline.synthesis_lookahead", "pipeline.synthesis_concurrency", "pipeline.slot_size",
 	}
 	for _, key := range unneeded {

@@ -88,13 +88,13 @@ TEST(EngineKeys, AnIdleKeyIsUnloadedAfterTheTimeoutAndComesBack) {
 }
 
 TEST(EngineStreaming, OneBatchServesAJobAndAnIdleDeviceWaitsForNoOther) {
-  Rig rig({16}, {.max_batch_jobs = 4}, Keys::streamed);
+  Rig rig({16}, {}, Keys::streamed);
   EXPECT_TRUE(rig.proves(rig.submit(porep, 1, 3), 1));
   EXPECT_THAT(rig.begun("batch"), ElementsAre("batch 1.0 1.1 1.2 on 0"));
 }
 
 TEST(EngineCarousel, JobsRideTogetherUpToTheLimitWhileTheirQuotientsAreMade) {
-  Rig rig({16}, {.max_batch_jobs = 2}, Keys::on_carousel);
+  Rig rig({16}, {.carousel_seats = 2}, Keys::on_carousel);
   rig.hold("batch");
   const std::array tickets{rig.submit(porep, 1, 3), rig.submit(porep, 2, 2), rig.submit(porep, 3)};
   rig.wait_for("quotient", 5);
@@ -107,7 +107,7 @@ TEST(EngineCarousel, JobsRideTogetherUpToTheLimitWhileTheirQuotientsAreMade) {
 }
 
 TEST(EngineCarousel, ACancelledJobGivesUpItsSeatAndAFailedOneHarmsNoOther) {
-  Rig rig({16}, {.max_batch_jobs = 2}, Keys::on_carousel);
+  Rig rig({16}, {.carousel_seats = 2}, Keys::on_carousel);
   rig.hold("batch [12]");
   rig.fail("batch 3", bad_input("its own fault"));
   const std::array tickets{rig.submit(porep, 1, 2), rig.submit(porep, 2, 2)};

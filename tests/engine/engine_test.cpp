@@ -211,7 +211,7 @@ TEST(EngineProperty, ARandomMixIsAllAnsweredOnOneToEightUnequalDevices) {
     Seeded random(devices);
     std::vector<uint64_t> sizes{48};
     while (sizes.size() < devices) sizes.push_back(8 + random.integer() % 130);
-    Rig rig(sizes, {.max_batch_jobs = 2}, static_cast<Keys>(devices % 3));
+    Rig rig(sizes, {.carousel_seats = 2}, static_cast<Keys>(devices % 3));
     if (devices > 2) rig.corrupt("quotient .* on 1");
 
     std::vector<Ticket> tickets;

@@ -90,7 +90,7 @@ EngineSettings Simulation::choose_settings() {
           .witness_workers = 1 + below(4),
           .lookahead = 1 + below(8),
           .partitions_per_device = 1 + below(2),
-          .max_batch_jobs = 1 + below(3),
+          .carousel_seats = 1 + below(3),
           .max_overtakes = below(4)};
 }
 

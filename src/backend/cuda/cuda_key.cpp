@@ -88,7 +88,7 @@ class CudaKey final : public LoadedKey {
   void gather_field_bases(const SectionPlan& section, BaseFeed& feed,
                           const std::function<void(size_t sent)>& after_each_piece) {
     const GatheredBases& gathered = memory_.carousel.gathered.at(section.index());
-    const auto [runs, positions] = FieldBases::of(store_.key.circuit(), section);
+    const auto [runs, positions, count] = FieldBases::of(store_.key.circuit(), section);
     transfer_.upload(positions, gathered.positions);
     uint64_t filled = 0;
     for (const IndexRange run : runs) {

@@ -3,14 +3,18 @@
 namespace grotto::cuda {
 
 FieldBases FieldBases::of(const Circuit& circuit, const KeySection& section) {
+  constexpr uint32_t kLongestGap = 8;  // It spans the index bits between two Merkle levels.
   FieldBases found{.positions = std::vector(circuit.fields.count(), kNoBase)};
-  uint32_t gathered = 0;
   for (size_t word = 0; word < circuit.fields.words().size(); ++word) {
     uint64_t both = circuit.fields.words()[word] & section.variables->words()[word];
     for (; both != 0; both &= both - 1) {
       const size_t variable = 64 * word + std::countr_zero(both);
-      extend(found.runs, {section.variables->rank(variable), 1});
-      found.positions[circuit.fields.rank(variable)] = gathered++;
+      const uint32_t base = section.variables->rank(variable);
+      const bool is_near = !found.runs.empty() && base - found.runs.back().end() <= kLongestGap;
+      const auto taken = IndexRange::between(is_near ? found.runs.back().end() : base, base + 1);
+      extend(found.runs, taken);
+      found.count += taken.count;
+      found.positions[circuit.fields.rank(variable)] = found.count - 1;
     }
   }
   return found;
@@ -25,6 +29,7 @@ CarouselPlan CarouselPlan::of(const KeyShape& shape, Tuning tuning, uint64_t buf
                         .chunk_bits = buffer_size / section.point_size(),
                         .members = batch};
     plan.msms.at(section.index()) = MsmRecipe::choose(tuning, bits, SIZE_MAX).value();
+    plan.gathered_counts.at(section.index()) = FieldBases::of(shape.circuit, section).count;
   }
   return plan;
 }
@@ -35,7 +40,7 @@ CarouselMemory CarouselPlan::take_memory(Arena& arena, const KeyShape& shape) co
   size_t buckets_size = 0;
   for (const KeySection& section : shape.witness_sections()) {
     memory.gathered.at(section.index()) = {
-        arena.take<uint8_t>(section.field_base_count * section.point_size()),
+        arena.take<uint8_t>(gathered_counts.at(section.index()) * section.point_size()),
         arena.take<uint32_t>(shape.circuit.fields.count())};
     Arena counting;
     const MsmMemory msm = msms.at(section.index()).take_memory(counting);

@@ -8,10 +8,12 @@
 
 namespace grotto::cuda {
 
-// Where a section has the bases of the field variables, and where they go when gathered.
+// Where a section has the bases of the field variables, and where they go when gathered. Each run
+// is a read from the disk, so a few other bases are taken along if that joins two runs.
 struct FieldBases {
   std::vector<IndexRange> runs;
   std::vector<uint32_t> positions;  // Among the gathered, for each field variable. May be kNoBase.
+  uint32_t count = 0;               // In all the runs.
 
   static FieldBases of(const Circuit& circuit, const KeySection& section);
 };
@@ -35,6 +37,7 @@ struct CarouselPlan {
   size_t batch;  // The most partitions in one seat.
   uint64_t buffer_size;
   std::array<MsmRecipe, kSumCount> msms;  // Over the bits of one chunk. The quotient has none.
+  std::array<uint32_t, kSumCount> gathered_counts;
 
   static CarouselPlan of(const KeyShape& shape, Tuning tuning, uint64_t buffer_size, size_t seats,
                          size_t batch);

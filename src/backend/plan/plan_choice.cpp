@@ -40,13 +40,13 @@ class Allowances {
                .resident = bases,
                .batch = batch_within(std::min(free_ - bases, ample_))}};
     }
+    if (!is_mostly_bits(shape_.circuit)) return {streaming_through_workspace()};
     for (const uint64_t buffer : kCarouselBuffers) {
       const auto carousel = CarouselPlan::of(shape_, tuning_, buffer, room_.carousel_seats,
                                              batch_within(with_whole_witness_));
       const uint64_t size =
           Arena::measure([&](Arena& arena) { carousel.take_memory(arena, shape_); });
-      if (is_mostly_bits(shape_.circuit) && size + least <= free_)
-        return beside(carousel, free_ - size, least);
+      if (size + least <= free_) return beside(carousel, free_ - size, least);
     }
     return {streaming_through_workspace()};
   }
