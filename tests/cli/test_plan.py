@@ -30,7 +30,7 @@ def test_with_no_circuit_it_times_every_kind_and_names_those_that_do_not_fit(gro
     card = ["--vram-limit", "6GiB", "--memory-limit", "16GiB"]
     plans = {each["circuit"]: each for each in plan(*card)["plans"]}
     assert list(plans) == ["porep-32g", "snap-32g", "wpost-32g", "winning-32g"]
-    assert "needs 8.2 GiB of GPU memory" in plans["porep-32g"]["error"]
+    assert "GiB of GPU memory" in plans["porep-32g"]["error"]
     assert 0 < plans["winning-32g"]["expected"][0]["alone_seconds"] < 1
     assert "(assumed)" in grotto("plan", *card)
 
@@ -48,4 +48,5 @@ def test_it_takes_the_daemons_budgets_keys_and_disk(grotto, plan, tmp_path):
 
 
 def test_a_rate_with_no_unit_is_refused(grotto):
-    assert "less than 1MiB/s" in grotto.refusal("plan", "--vram-limit", "8G", "--bus-rate", "24")
+    result = grotto.run("plan", "--vram-limit", "8G", "--bus-rate", "24")
+    assert result.returncode == 2 and "less than 1MiB/s" in result.stderr

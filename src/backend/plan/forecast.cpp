@@ -135,7 +135,8 @@ Forecast Forecast::of(const MemoryPlan& plan, const KeyShape& shape, const Room&
                       const Rates& rates, RowUse rows) {
   const JobWork work(plan, shape, room, rates, rows);
   Forecast best = work.forecast(1);
-  for (size_t jobs = 2; plan.carousel && jobs <= plan.carousel->seats; ++jobs) {
+  for (size_t jobs = 2;
+       plan.carousel && jobs <= std::min(plan.carousel->seats, Forecast::kOpenRequests); ++jobs) {
     const Forecast shared = work.forecast(jobs);
     if (shared.sustained >= best.sustained) continue;
     best.sustained = shared.sustained;

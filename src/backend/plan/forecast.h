@@ -24,8 +24,10 @@ inline constexpr RowUse kSectorWithData{0.69, 1};  // SnapDeals too.
 struct Forecast {
   enum class Limit : uint8_t { gpu, bus, disk };
 
+  static constexpr size_t kOpenRequests = 8;
+
   double alone = 0;          // The seconds for one job on an idle card.
-  double sustained = 0;      // The seconds between proofs, with jobs always waiting.
+  double sustained = 0;      // The seconds between proofs, with kOpenRequests kept open.
   Limit limit = Limit::gpu;  // On the sustained time.
 
   // What one job alone moves.
