@@ -92,12 +92,12 @@ TEST_F(GpuCarousel, AFileThatShrinksFailsEveryRider) {
 }
 
 TEST_F(GpuCarousel, MoreThreadsThanSeatsRideBesideAQuotient) {
-  std::vector<std::future<void>> riders;
-  for (uint64_t seed = 0; seed < 4; ++seed) {
-    riders.push_back(std::async(std::launch::async, [&, seed] {
+  std::array<std::future<void>, 4> riders;
+  for (uint64_t seed = 0; seed < riders.size(); ++seed) {
+    riders[seed] = std::async(std::launch::async, [&, seed] {
       const Batch batch = batch_of({seed});
       expect_right(batch, loaded->sum_witnesses(batch, [] {}));
-    }));
+    });
   }
   const SharedWitness witness = batch_of({5}).front();
   EXPECT_TRUE(loaded->sum_quotient(witness, [] {}).h == twin->sum_quotient(witness, [] {}).h);
