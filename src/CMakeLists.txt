@@ -45,7 +45,7 @@ target_link_libraries(grotto_grpc PRIVATE grpc++_reflection)
 grotto_layer(frontends/http USES grotto_service)
 grotto_embed_web_files(grotto_http)
 grotto_layer(frontends/damocles USES grotto_service)
-grotto_layer(frontends/lotus USES grotto_service SQLite::SQLite3 OpenSSL::SSL)
+grotto_layer(frontends/lotus USES grotto_service SQLite::SQLite3 PkgConfig::CURL OpenSSL::SSL)
 
 grotto_layer(daemon USES grotto_grpc grotto_http grotto_lotus)
 
