@@ -137,6 +137,14 @@ groups:
           summary: "{{ $labels.instance }} is not registered with Lotus for {{ $labels.role }}"
           action: grotto status gives the reason, and grotto doctor tests the connection.
 
+      - alert: GrottoLotusStoreMissing
+        expr: grotto_lotus_missing_stores{job="grotto"} > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot read {{ $value }} of the folders in lotus.stores"
+          action: grotto status names each one. Mount it again, or take it out of lotus.stores.
+
       - alert: GrottoLotusSkipsSectors
         expr: increase(grotto_lotus_skipped_sectors_total{job="grotto"}[30m]) > 0
         labels: { severity: critical }

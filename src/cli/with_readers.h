@@ -9,7 +9,8 @@ struct ReadTimeout {
   std::optional<std::string> text;
 
   void declare(Command command) {
-    command.option("--read-timeout", text, "How long one read of a sector may take [30s]");
+    command.option("--read-timeout", text,
+                   "When a silent read counts as hung. The time for retries follows from it [30s]");
   }
 };
 

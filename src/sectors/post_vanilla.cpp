@@ -1,6 +1,7 @@
 #include "sectors/post_vanilla.h"
 
 #include "filecoin/post/sector_proof.h"
+#include "sectors/sector_file.h"
 
 namespace grotto::sectors {
 
@@ -14,7 +15,15 @@ std::string ChallengedSector::prove(const ReplicaFiles& files, SectorSize size,
 }
 
 void ChallengedSector::check(std::string_view vanilla_proof, SectorSize size) const {
-  const auto proof = post::SectorProof::decode(vanilla_proof);
+  post::SectorProof proof;
+  try {
+    proof = post::SectorProof::decode(vanilla_proof);
+  } catch (const Error& error) {
+    // A proof starts with its sector's number. Anything else, such as a proxy's error page, says
+    // nothing about the sector.
+    if (vanilla_proof.starts_with(as_text(little_endian(number)))) throw;
+    throw Error(Cause::host, "its answer is not a vanilla proof: {}", error.what());
+  }
   if (proof.number != number || proof.comm_r != comm_r)
     throw bad_input("the proof is of another sector");
   if (replica_commitment(proof.comm_c, proof.comm_r_last) != comm_r)
@@ -29,25 +38,35 @@ void PostRequests::throw_any_fault() const {
     throw bad_input("sector {}: {}", faults.begin()->first, faults.begin()->second);
 }
 
-PostRequests read_post(const PostOrder& order, Readers& readers) {
+Patience patience_for(ProofKind kind, Clock::duration limit) {
+  return kind == ProofKind::winning ? Patience::of_winning_post(limit)
+                                    : Patience::of_window_post(limit);
+}
+
+PostRequests read_post(const PostOrder& order, Readers& readers, const Patience& patience) {
   const size_t per_partition = order.type.most_sectors();
-  std::vector<Read> reads;
+  std::vector<Alternatives> reads;
   for (const auto& [number, sector] : order.sectors) {
     const size_t place = reads.size();
     ChallengedSector challenged{
         number, sector.comm_r,
         order.type.challenges(order.randomness, number, place / per_partition,
                               place % per_partition)};
-    reads.push_back(
-        {quote_whole(sector.files.replica.parent_path().native()), sector.files.replica.filename(),
-         [challenged = std::move(challenged), files = sector.files, size = order.type.size](
-             ReadWatch& watch) { return challenged.prove(files, size, watch); }});
+    const auto prove = [challenged = std::move(challenged), files = sector.files,
+                        size = order.type.size](ReadWatch& watch) {
+      require_mounted(files.replica.parent_path(), watch);
+      require_mounted(files.cache.parent_path(), watch);
+      return challenged.prove(files, size, watch);
+    };
+    reads.push_back({{quote_whole(sector.files.replica.parent_path().native()),
+                      sector.files.replica.filename(), prove}});
   }
-  std::vector<ReadResult> results = readers.run(std::move(reads));
+  std::vector<ReadResult> results = readers.run(std::move(reads), patience);
 
   PostRequests requests;
   auto result = results.begin();
   for (const auto& [number, sector] : order.sectors) {
+    if (result->is_our_trouble) throw Error(Cause::host, "sector {}: {}", number, *result->fault);
     if (result->fault) requests.faults[number] = *result->fault;
     ++result;
   }

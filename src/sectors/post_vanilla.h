@@ -14,10 +14,10 @@ struct ChallengedSector {
   Fr comm_r;
   std::vector<uint64_t> leaves;
 
-  // In bincode. Throws bad_input if the files do not give a sound proof.
+  // In bincode. These two throw with the causes that a Read gives.
   std::string prove(const ReplicaFiles& files, SectorSize size, ReadWatch& watch) const;
 
-  // Throws bad_input unless a proof that was made elsewhere is sound, and answers this challenge.
+  // Throws unless a proof that was made elsewhere is sound, and answers this challenge.
   void check(std::string_view vanilla_proof, SectorSize size) const;
 };
 
@@ -40,7 +40,10 @@ struct PostRequests {
   void throw_any_fault() const;
 };
 
-PostRequests read_post(const PostOrder& order, Readers& readers);
+Patience patience_for(ProofKind kind, Clock::duration limit);
+
+// Trouble of our own is no sector's fault, and is thrown.
+PostRequests read_post(const PostOrder& order, Readers& readers, const Patience& patience);
 
 // It still lacks its vanilla proofs.
 Request post_request(const post::PostType& type, const Fr& randomness, uint32_t partition);

@@ -22,7 +22,7 @@ struct OpenedReplica {
   void require_comm_r(const Fr& wanted, const ReplicaFiles& files) const;
 };
 
-// Throws bad_input, naming the file at fault.
+// An error names the file at fault, and is bad_input if that is missing or damaged.
 OpenedReplica open_replica(const ReplicaFiles& files, SectorSize size,
                            std::span<const uint64_t> leaves, ReadWatch& watch);
 

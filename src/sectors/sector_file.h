@@ -2,14 +2,21 @@
 
 #include "base/file.h"
 #include "filecoin/vanilla.h"
-#include "sectors/readers.h"
+#include "sectors/read.h"
 
 namespace grotto::sectors {
 
 inline constexpr uint64_t kNodeSize = sizeof(Bytes32);
 
+// The cause that a Read gives for this error of the system's.
+Cause cause_of_file_error(std::error_code error);
+
+// A file is not known to be missing while its whole store is. This throws a fault that may pass if
+// `landmark`, which the store always has, is not there.
+void require_mounted(const std::filesystem::path& landmark, ReadWatch& watch);
+
 // One file of a sector, opened only to read. Every access has the watch's time limit. Its errors
-// name it, and are bad_input unless this process is short of descriptors or memory.
+// name it, and have the causes that a Read gives.
 class SectorFile {
  public:
   SectorFile(const std::filesystem::path& path, ReadWatch& watch);

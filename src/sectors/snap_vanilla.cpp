@@ -60,16 +60,16 @@ std::string prove_partition(const UpdatedSector& sector, size_t partition, ReadW
 }  // namespace
 
 std::vector<std::string> read_update_proofs(const UpdatedSector& sector, Readers& readers) {
-  std::vector<Read> reads;
+  std::vector<Alternatives> reads;
   for (size_t k = 0; k < snap::Shape::of(sector.size).partitions(); ++k) {
-    reads.push_back({"the sector's store", fmt::format("partition {}", k),
-                     [sector, k](ReadWatch& watch) { return prove_partition(sector, k, watch); }});
+    reads.push_back(
+        {{"the sector's store", fmt::format("partition {}", k),
+          [sector, k](ReadWatch& watch) { return prove_partition(sector, k, watch); }}});
   }
   std::vector<std::string> proofs;
-  for (ReadResult& result : readers.run(std::move(reads))) {
-    if (result.fault) throw bad_input("{}", *result.fault);
-    proofs.push_back(std::move(result.value));
-  }
+  for (const ReadResult& result :
+       readers.run(std::move(reads), Patience::of_one_try(readers.limit())))
+    proofs.push_back(result.value_or_throw());
   return proofs;
 }
 

@@ -1,6 +1,5 @@
 #include "sectors/store.h"
 
-#include <random>
 #include <regex>
 
 #include "sectors/sector_file.h"
@@ -33,17 +32,31 @@ bool list_folder(const fs::path& folder, bool is_updated, std::set<StoredSector>
       into.insert({std::stoull(match[1]), std::stoull(match[2]), is_updated});
   }
   if (failure && failure != std::errc::no_such_file_or_directory)
-    throw bad_input("{}: cannot list it: {}", name, failure.message());
+    throw Error(cause_of_file_error(failure), "{}: cannot list it: {}", name, failure.message());
   return !failure;
 }
 
-SectorSize size_of_replica(const SectorFile& replica) {
-  for (unsigned index = 0; index < SectorSize::kCount; ++index) {
-    const SectorSize size = SectorSize::of_registered_proof(index);
-    if (size.bytes() == replica.size()) return size;
+StoreListing list_store(const fs::path& store, ReadWatch& watch) {
+  StoreListing listing{store};
+  bool is_a_store = false;
+  for (const bool is_updated : {false, true}) {
+    const auto [replicas, caches] = FolderNames::of(is_updated);
+    is_a_store |= list_folder(store / replicas, is_updated, listing.replicas, watch);
+    is_a_store |= list_folder(store / caches, is_updated, listing.caches, watch);
   }
-  throw bad_input("{}: it has {} bytes, which is not the size of any sector", replica.name(),
-                  replica.size());
+  const std::string name = quote_whole(store.native());
+  if (!is_a_store) throw bad_input("{} has no folder named sealed, cache or update", name);
+  if (listing.replicas.empty() && listing.caches.empty())
+    throw bad_input("{} has no sector named s-t0MINER-NUMBER, so it may not be mounted", name);
+
+  for (const StoredSector& sector : listing.caches) {
+    if (!sector.is_updated) continue;
+    const fs::path aux = sector.files_in(store).cache / "p_aux";
+    watch.waiting_for(quote_whole(aux.native()));
+    if (std::error_code unreadable; fs::exists(aux, unreadable) || unreadable)
+      listing.finished_updates.insert(sector);
+  }
+  return listing;
 }
 
 }  // namespace
@@ -53,38 +66,33 @@ ReplicaFiles StoredSector::files_in(const fs::path& store) const {
   return {store / replicas / name(), store / caches / name()};
 }
 
-std::set<StoredSector> list_store(const fs::path& store, Readers& readers) {
-  const auto found = std::make_shared<std::set<StoredSector>>();
-  const std::string name = quote_whole(store.native());
-  readers.run_one({name, "its folders", [store, found, name](ReadWatch& watch) {
-                     bool is_a_store = false;
-                     for (const bool is_updated : {false, true}) {
-                       const auto [replicas, caches] = FolderNames::of(is_updated);
-                       for (const std::string_view folder : {replicas, caches})
-                         is_a_store |= list_folder(store / folder, is_updated, *found, watch);
-                     }
-                     if (!is_a_store)
-                       throw bad_input("{} has no folder named sealed, cache or update", name);
-                     return "";
-                   }});
-  std::set<StoredSector> current;
-  for (const StoredSector& sector : *found) {
-    if (sector.is_updated || !found->contains({sector.miner, sector.number, true}))
-      current.insert(sector);
+std::vector<StoreListing> list_stores(const std::vector<fs::path>& stores, Readers& readers) {
+  // A read that was given up may still write here after this function has returned.
+  struct Found {
+    std::mutex mutex;
+    std::map<fs::path, StoreListing> listings;
+  };
+  const auto found = std::make_shared<Found>();
+  std::vector<Alternatives> reads;
+  for (const fs::path& store : stores) {
+    const auto list = [store, found](ReadWatch& watch) {
+      StoreListing listing = list_store(store, watch);
+      const std::scoped_lock lock(found->mutex);
+      found->listings[store] = std::move(listing);
+      return "";
+    };
+    reads.push_back({{quote_whole(store.native()), "its folders", list}});
   }
-  return current;
-}
+  const auto results = readers.run(std::move(reads), Patience::of_check(readers.limit()));
 
-Read random_challenge(const fs::path& store, const StoredSector& sector, size_t leaf_count) {
-  return {quote_whole(store.native()), sector.name(),
-          [files = sector.files_in(store), leaf_count](ReadWatch& watch) {
-            const SectorSize size = size_of_replica(SectorFile(files.replica, watch));
-            std::mt19937_64 random(std::random_device{}());
-            std::vector<uint64_t> leaves(leaf_count);
-            std::ranges::generate(leaves, [&] { return random() % size.nodes(); });
-            open_replica(files, size, leaves, watch);
-            return "";
-          }};
+  std::vector<StoreListing> listings;
+  listings.reserve(stores.size());
+  const std::scoped_lock lock(found->mutex);
+  for (size_t i = 0; i < stores.size(); ++i) {
+    listings.push_back(results[i].fault ? StoreListing{.path = stores[i], .fault = results[i].fault}
+                                        : found->listings[stores[i]]);
+  }
+  return listings;
 }
 
 }  // namespace grotto::sectors

@@ -18,11 +18,16 @@ struct StoredSector {
   auto operator<=>(const StoredSector&) const = default;
 };
 
-// Every sector that has a replica or a cache there, as a PoSt would read it.
-std::set<StoredSector> list_store(const std::filesystem::path& store, Readers& readers);
+// What one store holds.
+struct StoreListing {
+  std::filesystem::path path;
+  std::set<StoredSector> replicas;
+  std::set<StoredSector> caches;
+  std::set<StoredSector> finished_updates;  // Their caches have a p_aux, which is written last.
+  std::optional<std::string> fault;         // It cannot be listed, or has no sector.
+};
 
-// Opens random leaves of a sector, whose size is taken from its replica.
-Read random_challenge(const std::filesystem::path& store, const StoredSector& sector,
-                      size_t leaf_count);
+std::vector<StoreListing> list_stores(const std::vector<std::filesystem::path>& stores,
+                                      Readers& readers);
 
 }  // namespace grotto::sectors

@@ -32,6 +32,7 @@ struct LotusStatus {
   std::map<Lane, Registration> registrations;  // None unless the daemon works for Lotus.
   size_t unanswered_calls = 0;                 // Sealing calls whose result the miner lacks.
   uint64_t skipped_sectors = 0;
+  std::map<std::string, std::string> missing_stores;  // Of lotus.stores, each with its fault.
 };
 
 class LotusBoard {

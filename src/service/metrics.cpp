@@ -128,11 +128,13 @@ std::vector<prometheus::MetricFamily> series_of(const Snapshot& snapshot) {
         {{"circuit", key.circuit.name()}, {"device", std::to_string(key.device)}});
   }
   for (const auto& [role, registration] : snapshot.lotus.registrations) {
-    set("grotto_lotus_registered", "1 if the Lotus miner has this worker in this role.",
+    set("grotto_lotus_registered", "1 if the Lotus miner has this worker enabled in this role.",
         registration.is_registered, {{"role", std::string(role_name(role))}});
   }
   set("grotto_lotus_unanswered_calls", "Sealing calls whose result the Lotus miner lacks.",
       snapshot.lotus.unanswered_calls);
+  set("grotto_lotus_missing_stores", "Folders of lotus.stores that cannot be read.",
+      snapshot.lotus.missing_stores.size());
   counter(registry, "grotto_lotus_skipped_sectors_total",
           "Sectors left out of a WindowPoSt for Lotus.")
       .Add({})

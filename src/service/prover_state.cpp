@@ -20,7 +20,7 @@ ProverState::ProverState(const Config& config, Machine machine)
     : settings(settings_of(config)),
       log(config.log_level, config.log_format, config.log_timeline, config.log_stream),
       metrics(machine.devices.size()),
-      readiness(config),
+      readiness(config, lotus),
       engine(std::move(machine.catalog), std::move(machine.devices), settings,
              {&log, &metrics, &timeline, &history, &readiness}) {}
 

@@ -27,6 +27,23 @@ std::optional<Error> trouble_of_devices(const CircuitFit& fit, const EngineStatu
   return trouble;
 }
 
+bool has_device_in_service(const CircuitFit& fit, const EngineStatus& engine) {
+  for (size_t i = 0; i < fit.devices.size(); ++i) {
+    if (!fit.devices[i].misfit && engine.devices.at(i).service == Service::serving) return true;
+  }
+  return false;
+}
+
+void add_obstacles(const LotusStatus& lotus, std::vector<std::string>& obstacles) {
+  for (const auto& [role, registration] : lotus.registrations) {
+    if (registration.is_registered) continue;
+    obstacles.push_back(
+        fmt::format("Lotus {} is not registered: {}", role_name(role), registration.detail));
+  }
+  for (const auto& [store, fault] : lotus.missing_stores)
+    obstacles.push_back(fmt::format("the store {} is missing: {}", store, fault));
+}
+
 CircuitReadiness judge_circuit(const CircuitId& id, const KeyFindings& key,
                                const EngineStatus& engine) {
   const bool is_expected = key.has_been_seen || key.preload != KeyFindings::Preload::unwanted;
@@ -46,8 +63,10 @@ CircuitReadiness judge_circuit(const CircuitId& id, const KeyFindings& key,
   if (const auto misfit = key.fit.misfit()) return not_ready(*misfit);
   if (const auto trouble = trouble_of_devices(key.fit, engine)) return not_ready(*trouble);
   const bool is_loading = !key.is_examined || key.preload == KeyFindings::Preload::under_way;
-  return {
-      .id = id, .state = is_loading ? State::loading : State::ready, .is_expected = is_expected};
+  return {.id = id,
+          .state = is_loading ? State::loading : State::ready,
+          .is_expected = is_expected,
+          .awaits_test = !has_device_in_service(key.fit, engine)};
 }
 
 }  // namespace
@@ -58,6 +77,15 @@ std::string_view CircuitReadiness::state_name() const {
 
 const CircuitReadiness& Readiness::of(const CircuitId& id) const {
   return *std::ranges::find(circuits, id, &CircuitReadiness::id);
+}
+
+std::string Readiness::why_not_in_time(const CircuitId& id) const {
+  const CircuitReadiness& circuit = of(id);
+  if (is_on_cpu_unasked) return "the CPU stands in for a GPU: " + why_on_cpu;
+  if (circuit.state == State::not_ready)
+    return fmt::format("{} is not ready: {}", id.name(), circuit.reason);
+  if (circuit.state == State::loading) return id.name() + " is loading";
+  return circuit.awaits_test ? "no card has passed its test yet" : "";
 }
 
 std::string fix_for(const Error& error, const CircuitId& id) {
@@ -79,8 +107,9 @@ std::string fix_for(const Error& error, const CircuitId& id) {
   }
 }
 
-ReadinessBoard::ReadinessBoard(const Config& config)
-    : wants_gpus_(config.devices.use_gpus),
+ReadinessBoard::ReadinessBoard(const Config& config, const LotusBoard& lotus)
+    : lotus_(lotus),
+      wants_gpus_(config.devices.use_gpus),
       allows_development_keys_(config.dev_params),
       why_on_cpu_(why_no_gpu_is_used(config.devices)) {
   for (const CircuitId& id : CircuitId::all()) keys_[id] = {};
@@ -126,8 +155,10 @@ Readiness ReadinessBoard::judge(const EngineStatus& engine) const {
     obstacles.emplace_back("no circuit can be served");
   if (std::ranges::none_of(engine.devices, &DeviceInfo::is_gpu)) {
     readiness.why_on_cpu = why_on_cpu_;
+    readiness.is_on_cpu_unasked = wants_gpus_;
     if (wants_gpus_) obstacles.emplace_back("the CPU stands in for a GPU");
   }
+  add_obstacles(lotus_.read(), obstacles);
   return readiness;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/circuit_fit.h"
 #include "engine/status.h"
 #include "service/config.h"
+#include "service/lotus_status.h"
 
 namespace grotto {
 
@@ -22,6 +23,7 @@ struct CircuitReadiness {
   std::string reason;  // These two are empty unless it is not ready.
   std::string fix;
   bool is_expected = false;  // It is to be preloaded, or its file has been seen.
+  bool awaits_test = false;  // No card that it fits is in service until one has passed its test.
 
   std::string_view state_name() const;
 };
@@ -31,10 +33,14 @@ struct Readiness {
   std::vector<std::string> ailments;   // Why the daemon is not healthy.
   std::vector<std::string> obstacles;  // Why it should be sent no work. The ailments come first.
   std::string why_on_cpu;              // Empty if it has a GPU.
+  bool is_on_cpu_unasked = false;
   bool allows_development_keys = false;
 
   bool is_ready() const { return obstacles.empty(); }
   const CircuitReadiness& of(const CircuitId& id) const;
+
+  // For a caller that has another prover to turn to. Empty if a job would be proved in good time.
+  std::string why_not_in_time(const CircuitId& id) const;
 };
 
 // What an operator can do about a circuit that is not ready because of this error.
@@ -56,7 +62,7 @@ struct KeyFindings {
 // Collects the findings of whoever watches the keys and the listeners. Any thread may use it.
 class ReadinessBoard final : public Observer {
  public:
-  explicit ReadinessBoard(const Config& config);
+  ReadinessBoard(const Config& config, const LotusBoard& lotus);
 
   KeyFindings findings(const CircuitId& id) const;
   void update(const CircuitId& id, const std::function<void(KeyFindings&)>& change);
@@ -68,6 +74,7 @@ class ReadinessBoard final : public Observer {
   Readiness judge(const EngineStatus& engine) const;
 
  private:
+  const LotusBoard& lotus_;
   bool wants_gpus_;
   bool allows_development_keys_;
   std::string why_on_cpu_;

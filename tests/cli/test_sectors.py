@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import threading
 from base64 import b32encode, b64decode
 from pathlib import Path
 
@@ -148,7 +149,7 @@ def test_check_names_each_bad_sector_with_its_cause(grotto, store):
         ),
         "outside the field": lambda replica, _: overwrite(replica, 0, b"\xff" * 32),
         "misses comm_r_last": lambda replica, _: overwrite(replica, 64, b"rot"),
-        "no answer within 2 s": lambda replica, _: hang(replica),
+        "no answer within 0.5 s": lambda replica, _: hang(replica),
         'p_aux": cannot open it': lambda _, cache: shutil.rmtree(cache),
         'p_aux": truncated': lambda _, cache: os.truncate(cache / "p_aux", 40),
         f'{tree}": cannot open it': lambda _, cache: (cache / tree).unlink(),
@@ -160,13 +161,108 @@ def test_check_names_each_bad_sector_with_its_cause(grotto, store):
     # After an update, the old replica may go.
     (sectors.path / "sealed" / Path(sectors.replicas[-1]["sealed_file"]).name).unlink()
 
-    result = grotto.run("sectors", "check", sectors.path, "--json", "--read-timeout", "2s")
+    result = grotto.run("sectors", "check", sectors.path, "--json", "--read-timeout", "500ms")
     report = json.loads(result.stdout)
     assert (result.returncode, report["sectors"]) == (1, len(harms) + 2)
     for cause, replica, bad in zip(harms, sectors.replicas[:-2], report["bad"], strict=True):
         assert bad["sector"] == replica["sector_id"]
         assert cause in bad["cause"]
     assert "no folder named sealed" in grotto.refusal("sectors", "check", sectors.path / "sealed")
+
+
+def check(grotto, *arguments):
+    """Gives the exit status, the cause for each bad sector, and the whole report."""
+    result = grotto.run("sectors", "check", *arguments, "--json", "--read-timeout", "1s")
+    report = json.loads(result.stdout)
+    return result.returncode, {bad["sector"]: bad["cause"] for bad in report["bad"]}, report
+
+
+def chains_list(path, replicas):
+    rows = "".join(f"{r['sector_id']},{cid(r['comm_r'])},100\r\n" for r in replicas)
+    path.write_text(f"Sector Number,Sealed CID,Activation\r\n{rows}", "utf-8-sig")
+    return path
+
+
+def test_check_fails_a_store_in_which_it_finds_no_sector(grotto, store, tmp_path):
+    unmounted = tmp_path / "unmounted"
+    (unmounted / "sealed").mkdir(parents=True)
+    (unmounted / "sealed/notes.txt").touch()
+    assert "may not be mounted" in grotto.refusal("sectors", "check", unmounted)
+    status, bad, report = check(grotto, store("window", 10).path, unmounted)
+    assert (status, bad, report["sectors"], len(report["store_faults"])) == (1, {}, 1, 1)
+
+
+def test_check_holds_the_stores_to_the_chains_list(grotto, store, tmp_path):
+    sectors = store("window", 10, "--sectors", 5, "--updated", 1)
+    lost, spoilt, split, unlisted, updated = sectors.replicas
+    other = tmp_path / "other"
+    (other / "cache").mkdir(parents=True)
+    shutil.move(split["cache_dir"], other / "cache")
+    shutil.rmtree(lost["cache_dir"])
+    Path(lost["sealed_file"]).unlink()
+    overwrite(Path(spoilt["cache_dir"], "p_aux"), 0, b"rot")
+
+    text = grotto("sectors", "check", sectors.path, other)
+    assert text.startswith("4 of 4 sectors are good")
+    assert "Not checked: whether any sector is missing" in text and "comm_c" in text
+
+    listed = chains_list(tmp_path / "chain.csv", [lost, spoilt, split, updated])
+    status, bad, report = check(grotto, sectors.path, other, "--expect", listed)
+    assert (status, list(bad)) == (1, [lost["sector_id"], spoilt["sector_id"]])
+    assert "in none of the stores" in bad[lost["sector_id"]]
+    assert "does not hash to comm_r" in bad[spoilt["sector_id"]]
+    assert report["not_checked"] == ["1 sector(s) that are not in the list"]
+
+    (other / "cache/s-t01001-1").mkdir()
+    listed = chains_list(listed, [split, unlisted, updated])
+    both = [sectors.path, other, "--expect", listed]
+    assert "add --miner" in grotto.refusal("sectors", "check", *both)
+    assert check(grotto, *both, "--miner", "f01000")[:2] == (0, {})
+
+
+def test_check_reads_every_copy(grotto, store, tmp_path):
+    sectors = store("window", 10)
+    shutil.copytree(sectors.path, tmp_path / "spare")
+    overwrite(next(tmp_path.glob("spare/sealed/*")), 64, b"rot")
+    status, bad, _ = check(grotto, sectors.path, tmp_path / "spare")
+    assert status == 1 and "another copy is sound" in bad[sectors.replicas[0]["sector_id"]]
+
+
+def test_check_tells_an_abandoned_update_from_a_damaged_one(grotto, store, tmp_path):
+    sectors = store("window", 10, "--updated", 1)
+    (updated,) = sectors.replicas
+    before = json.loads(next(sectors.path.glob("snap-*.json")).read_text())["commROld"]
+    if_kept = chains_list(tmp_path / "kept.csv", [updated])
+    if_abandoned = chains_list(tmp_path / "old.csv", [{**updated, "comm_r": b64decode(before)}])
+
+    overwrite(updated["sealed_file"], 64, b"rot")
+    assert check(grotto, sectors.path)[0] == 1
+    assert check(grotto, sectors.path, "--expect", if_abandoned)[0] == 0
+    Path(updated["cache_dir"], "p_aux").unlink()
+    status, _, report = check(grotto, sectors.path)
+    assert status == 0 and "taken to be unfinished" in report["not_checked"][-1]
+    assert check(grotto, sectors.path, "--expect", if_kept)[0] == 1
+
+
+class Stall(threading.Thread):
+    """The first read of a replica fails as on a troubled disk, which is then mended."""
+
+    def __init__(self, path):
+        super().__init__(daemon=True)
+        self.path, self.mended = Path(path), Path(f"{path}.mended")
+        shutil.copy(self.path, self.mended)
+        hang(self.path)
+        self.start()
+
+    def run(self):
+        with self.path.open("wb"):  # It returns when a reader has come, who finds nothing.
+            self.mended.replace(self.path)
+
+
+def test_check_outlasts_a_passing_fault(grotto, store):
+    sectors = store("window", 10)
+    Stall(sectors.replicas[0]["sealed_file"])
+    assert check(grotto, sectors.path)[:2] == (0, {})
 
 
 def test_a_damaged_replica_is_told_from_a_damaged_tree(grotto, store, tmp_path):
@@ -185,10 +281,10 @@ def test_a_damaged_replica_is_told_from_a_damaged_tree(grotto, store, tmp_path):
     assert not (tmp_path / "ours.json").exists()
 
 
-def process(grotto, stage, task):
-    flags = ["--params-dir", grotto.keys, "--dev-params", "--read-timeout", "2s"]
+def process(grotto, stage, task, wrapper=()):
+    flags = ["--params-dir", grotto.keys, "--dev-params", "--read-timeout", "500ms"]
     ready, answer = subprocess.check_output(
-        [grotto.path, "processor", stage, *flags],
+        [*wrapper, grotto.path, "processor", stage, *flags],
         input=json.dumps({"id": 3, "task": task}),
         text=True,
         timeout=300,
@@ -231,3 +327,31 @@ def test_a_processor_lists_every_bad_sector_and_still_exits(grotto, store):
     winning = {**sectors.task, "proof_type": "StackedDrgWinning2KiBV1", "replicas": [missing]}
     assert f"sector {faults[0]}: " in process(grotto, "winning_post", winning)["err_msg"]
     assert "not a registered WindowPoSt" in process(grotto, "window_post", winning)["err_msg"]
+
+
+def test_a_processor_outlasts_a_passing_fault(grotto, store):
+    sectors = store("window", 10, "--sectors", 2)
+    Stall(sectors.replicas[0]["sealed_file"])
+    output = process(grotto, "window_post", sectors.task)["output"]
+    assert (len(output["proofs"]), output["faults"]) == (1, [])
+
+
+def test_a_processor_waits_for_a_store_that_is_not_mounted(grotto, store):
+    sectors = store("window", 10)
+    away = sectors.path.rename(sectors.path.with_name("away"))
+    threading.Timer(1, away.rename, [sectors.path]).start()
+    output = process(grotto, "window_post", sectors.task)["output"]
+    assert (len(output["proofs"]), output["faults"]) == (1, [])
+
+
+def test_a_file_that_we_may_not_read_is_no_sectors_fault(grotto, store):
+    sectors = store("window", 10)
+    Path(sectors.replicas[0]["sealed_file"]).chmod(0)
+    as_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.getuid() == 0)
+
+    answer = process(grotto, "window_post", sectors.task, as_user)
+    assert answer["err_msg"].startswith("try again: ") and "Permission denied" in answer["err_msg"]
+    command = [*as_user, grotto.path, "sectors", "check", sectors.path, "--json"]
+    result = subprocess.run(command, capture_output=True, check=False)
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["bad"], len(report["unread"])) == (1, [], 1)

@@ -86,8 +86,12 @@ func (m *miner) start(t *testing.T) {
 	listener, err := net.Listen("tcp", m.address)
 	check(t, err)
 	m.address = listener.Addr().String()
-	m.server = &http.Server{Handler: &auth.Handler{Verify: rightsOf, Next: mux.ServeHTTP}}
+	m.server = &http.Server{Handler: withRights(mux)}
 	go m.server.Serve(listener)
+}
+
+func withRights(next http.Handler) http.Handler {
+	return &auth.Handler{Verify: rightsOf, Next: next.ServeHTTP}
 }
 
 func (m *miner) stop() { m.server.Close() }
@@ -234,6 +238,13 @@ func workFor(t *testing.T, m *miner, cmd *exec.Cmd) *daemon {
 func serveLotus(t *testing.T, m *miner, stateDir, more string) *daemon {
 	t.Helper()
 	return workFor(t, m, serveCommand(t, "127.0.0.1:0", lotusConfig(stateDir, more)))
+}
+
+func serveLotusFrom(t *testing.T, m *miner, keys string) *daemon {
+	t.Helper()
+	cmd := serveCommand(t, "127.0.0.1:0", lotusConfig(t.TempDir(), ""))
+	cmd.Args[5] = keys
+	return workFor(t, m, cmd)
 }
 
 func wantNoToken(t *testing.T, text string) {

@@ -65,7 +65,7 @@ func leavesOf(randomness []byte, sector uint64, count int) (leaves []uint64) {
 }
 
 func (s *lotusStore) config() string {
-	return fmt.Sprintf("read_timeout = '2s'\nstores = [%q]", s.path)
+	return fmt.Sprintf("read_timeout = '500ms'\nstores = [%q]", s.path)
 }
 
 func (s *lotusStore) place(number abi.SectorNumber) int {
@@ -82,11 +82,11 @@ func (s *lotusStore) serveUpstreams(w http.ResponseWriter, _ *http.Request, call
 	w.Write(s.request.VanillaProofs[i])
 }
 
-func failing(status int) func(http.ResponseWriter, *http.Request, vanillaCall) {
+func failing(status int) storeAnswer {
 	return func(w http.ResponseWriter, _ *http.Request, _ vanillaCall) { http.Error(w, "sector not found", status) }
 }
 
-func (m *miner) attach(s *lotusStore, remote func(http.ResponseWriter, *http.Request, vanillaCall)) {
+func (m *miner) attach(s *lotusStore, remote storeAnswer) {
 	m.change(func() {
 		m.serveRemote = remote
 		m.findSector = func(id abi.SectorID, types storiface.SectorFileType) ([]storiface.SectorStorageInfo, error) {
@@ -146,7 +146,7 @@ func TestLotusWindowPoStFromLocalStores(t *testing.T) {
 	check(t, os.Remove(s.replicas[0]))
 	check(t, syscall.Mkfifo(s.replicas[0], 0o600))
 	m.wantSkipped(t, s, 0, 1)
-	d.awaitLog(t, `skips sector \d+: .*no answer within 2 s`)
+	d.awaitLog(t, `skips sector \d+: .*no answer within 0.5 s`)
 	wantEqual(t, "in the metrics", d.metric(t, "grotto_lotus_skipped_sectors_total"), 3)
 
 	m.attach(s, s.serveUpstreams)
@@ -157,8 +157,8 @@ func TestLotusWindowPoStFromLocalStores(t *testing.T) {
 
 func TestLotusWindowPoStSkipsOnlyForASectorsOwnFault(t *testing.T) {
 	m, s := startMiner(t), newLotusStore(t, "window", window, 2, 0)
-	serveLotus(t, m, t.TempDir(), "read_timeout = '2s'")
-	first := func(answer func(http.ResponseWriter, *http.Request, vanillaCall)) {
+	serveLotus(t, m, t.TempDir(), "read_timeout = '500ms'")
+	first := func(answer storeAnswer) {
 		m.attach(s, func(w http.ResponseWriter, r *http.Request, call vanillaCall) {
 			if s.place(call.Sector.SectorNumber) == 0 {
 				answer(w, r, call)
@@ -176,6 +176,7 @@ func TestLotusWindowPoStSkipsOnlyForASectorsOwnFault(t *testing.T) {
 	}
 
 	first(failing(http.StatusUnauthorized))
+	m.list(stores{storeAt("a", m.address)})
 	_, err := m.windowPoSt(t, s)
 	wantError(t, err, "refuses our token")
 

@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/filecoin-project/go-jsonrpc"
 	"github.com/filecoin-project/go-state-types/abi"
+	"github.com/filecoin-project/lotus/api/v0api"
 	"github.com/filecoin-project/lotus/storage/sealer/sealtasks"
 	guuid "github.com/google/uuid"
 )
@@ -76,6 +79,7 @@ func TestLotusRegistersEachRoleAndAgainAfterTheMinerRestarts(t *testing.T) {
 
 	m.stop()
 	d.awaitRegistered(t, "sealing", 0)
+	m.awaitWorker(t, sealtasks.TTGenerateWindowPoSt).awaitSession(t, "the miner at")
 	wantText(t, succeed(t, d.tool(t, "status")), "sealing: not registered: the miner at http://"+m.address)
 	m.start(t)
 	for _, task := range lotusTasks {
@@ -87,13 +91,48 @@ func TestLotusRegistersEachRoleAndAgainAfterTheMinerRestarts(t *testing.T) {
 func TestLotusIsOfferedATaskOnlyOnceItsKeyIsThere(t *testing.T) {
 	m := startMiner(t)
 	keys, addTheRest := keysBut(t, "proof-of-spacetime")
-	cmd := serveCommand(t, "127.0.0.1:0", lotusConfig(t.TempDir(), ""))
-	cmd.Args[5] = keys
-	d := workFor(t, m, cmd)
+	d := serveLotusFrom(t, m, keys)
 	d.awaitLog(t, `Lotus winning_post: not registered: .*missing`)
 	m.change(func() { wantEqual(t, "tasks offered", len(m.workers), 2) })
 	addTheRest()
 	m.awaitWorker(t, sealtasks.TTGenerateWindowPoSt)
+}
+
+func TestLotusWorkerIsSetUpAsALotusWorkerIs(t *testing.T) {
+	m, home := startMiner(t), t.TempDir()
+	info := strings.TrimPrefix(m.apiInfo(operatorToken), "MINER_API_INFO=")
+	folder := filepath.Join(home, ".lotusminer")
+	check(t, os.Mkdir(folder, 0o700))
+	check(t, os.WriteFile(filepath.Join(folder, "token"), []byte(operatorToken+"\n"), 0o600))
+	check(t, os.WriteFile(filepath.Join(folder, "api"), []byte(strings.TrimPrefix(info, operatorToken+":")), 0o600))
+
+	for name, variable := range map[string]string{
+		"a closing slash": "MINER_API_INFO=" + info + "/",
+		"the older name":  "STORAGE_API_INFO=" + info,
+		"a named folder":  "LOTUS_MINER_PATH=" + folder,
+		"the usual one":   "HOME=" + home,
+	} {
+		t.Run(name, func(t *testing.T) {
+			m.change(func() { clear(m.workers) })
+			cmd := serveCommand(t, "127.0.0.1:0", "[lotus]\nlisten = '127.0.0.1:0'\nroles = ['window_post']")
+			cmd.Env = []string{variable, "LOTUS_WORKER_NAME=" + name}
+			start(t, cmd)
+			wantEqual(t, "the worker's name", m.awaitWorker(t, sealtasks.TTGenerateWindowPoSt).info.Hostname, name)
+		})
+	}
+}
+
+func TestLotusAChainNodesAddressIsCalledSo(t *testing.T) {
+	var node v0api.FullNodeStruct
+	node.CommonStruct = startMiner(t).methods().CommonStruct
+	rpc := jsonrpc.NewServer()
+	rpc.Register("Filecoin", &node)
+	server := httptest.NewServer(withRights(rpc))
+	defer server.Close()
+	for _, token := range []string{operatorToken, "the.miners.SECRET"} {
+		cmd := withEnv(serveCommand(t, "127.0.0.1:0", lotusConfig(t.TempDir(), "")), "MINER_API_INFO="+token+":"+server.URL)
+		wantText(t, start(t, cmd).awaitLog(t, `Lotus sealing: not registered: .*\n`)[0], "is a chain node, not a lotus-miner")
+	}
 }
 
 func TestLotusWorkerAnswersOnlyTheMinersAdmins(t *testing.T) {

@@ -4,6 +4,9 @@ package daemon
 
 import (
 	"errors"
+	"fmt"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -14,6 +17,8 @@ import (
 	"github.com/filecoin-project/lotus/storage/sealer/sealtasks"
 	"github.com/filecoin-project/lotus/storage/sealer/storiface"
 	"github.com/ipfs/go-cid"
+
+	pb "grotto/tests/daemon/cuzkpb"
 )
 
 func skipIfShort(t *testing.T) {
@@ -82,9 +87,7 @@ func TestLotusUpdateOutlivesAMissingKeyAndAMinerRestart(t *testing.T) {
 	skipIfShort(t)
 	m, r := startMiner(t), sealed(t, "update", update)
 	keys, addTheRest := keysBut(t, "empty-sector-update")
-	cmd := serveCommand(t, "127.0.0.1:0", lotusConfig(t.TempDir(), ""))
-	cmd.Args[5] = keys
-	d := workFor(t, m, cmd)
+	d := serveLotusFrom(t, m, keys)
 	data, err := commcid.DataCommitmentV1ToCID(r.CommDNew)
 	check(t, err)
 	id, err := m.awaitWorker(t, sealtasks.TTCommit2).ProveReplicaUpdate2(
@@ -133,6 +136,70 @@ func TestLotusBadSealingCallsGetACallIDAndThenAnError(t *testing.T) {
 		wantEqual(t, "proof bytes", len(result.proof), 0)
 	}
 	d.awaitUnanswered(t, 0)
+}
+
+// fillSealingQueue takes most of smallBudget's share, with a gRPC request that stops arriving.
+func (d *daemon) fillSealingQueue(t *testing.T) {
+	relay, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { relay.Close() })
+	onward, err := net.Dial("tcp", d.address)
+	check(t, err)
+	go func() {
+		defer onward.Close()
+		if caller, err := relay.Accept(); err == nil {
+			defer caller.Close()
+			go io.CopyN(onward, caller, 80*mebibyte)
+			io.Copy(caller, onward)
+		}
+	}()
+
+	before := d.metric(t, "grotto_host_reserved_bytes")
+	porep := bytesField(1, append(kindField(pb.ProofKind_POREP_SEAL_COMMIT), bytesField(10, make([]byte, 90*mebibyte))...))
+	go dial(t, relay.Addr().String()).send(patient(t), pb.ProvingEngine_Prove_FullMethodName, porep)
+	eventually(t, "the queue is full", func() bool { return d.metric(t, "grotto_host_reserved_bytes") > before+70*mebibyte })
+}
+
+func TestLotusCommit2ThatMeetsAFullQueueGoesIntoTheJournal(t *testing.T) {
+	m, state := startMiner(t), t.TempDir()
+	d := workFor(t, m, serveCommand(t, "127.0.0.1:0", smallBudget+lotusConfig(state, "")))
+	d.awaitRegistered(t, "winning_post", 1)
+	// The sealing keys do not fit this budget, so the role is not registered, but it takes calls.
+	w, err := dialWorker("http://"+d.awaitLog(t, `Lotus worker listens on (\S+),`)[1]+"/sealing/rpc/v0", minersToken)
+	check(t, err)
+	d.fillSealingQueue(t)
+
+	id, err := w.SealCommit2(patient(t), storiface.SectorRef{}, make([]byte, 8*mebibyte))
+	check(t, err)
+	d.awaitLog(t, `is tried again in .*the queue is full`)
+	m.change(func() { wantEqual(t, "failures that the miner heard of", len(m.returns), 0) })
+	d.kill(t)
+
+	serveLotus(t, m, state, "")
+	wantError(t, m.awaitReturn(t, id).err, "malformed JSON")
+}
+
+func TestLotusCommit2WaitsWhileTheDaemonStartsAndTheMinerIsAway(t *testing.T) {
+	m := startMiner(t)
+	m.stop()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer listener.Close()
+	w, err := dialWorker(fmt.Sprintf("http://%s/sealing/rpc/v0", listener.Addr()), minersToken)
+	check(t, err)
+	var id storiface.CallID
+	called := make(chan error, 1)
+	go func() {
+		var err error
+		id, err = w.SealCommit2(patient(t), storiface.SectorRef{}, make([]byte, 1<<20))
+		called <- err
+	}()
+
+	config := fmt.Sprintf("daemon.state_dir = %q\n[lotus]\nlisten = %q", t.TempDir(), listener.Addr())
+	workFor(t, m, activated(t, serveCommand(t, "127.0.0.1:0", config), listener)).awaitLog(t, `not registered: the miner at`)
+	m.start(t)
+	check(t, <-called)
+	wantError(t, m.awaitReturn(t, id).err, "malformed JSON")
 }
 
 func TestLotusResultsWaitInTheJournalUntilTheMinerTakesThem(t *testing.T) {

@@ -153,6 +153,16 @@ tests:
           - { labels: '{alertname="GrottoLotusNotRegistered", instance="bad", severity="critical"}', value: 1 }
           - { labels: '{alertname="GrottoLotusSkipsSectors", instance="bad", severity="critical"}', value: 1 }
 
+  - name: a store that is missing, but not one that is mounted again at once
+    interval: 1m
+    input_series:
+      - { series: 'grotto_lotus_missing_stores{job="grotto", instance="bad"}', values: 0 1+0x4 }
+      - { series: 'grotto_lotus_missing_stores{job="grotto", instance="good"}', values: 0 1 0 0 0 1 }
+    promql_expr_test:
+      - eval_time: 5m
+        expr: *firing
+        exp_samples: [{ labels: '{alertname="GrottoLotusStoreMissing", instance="bad", severity="critical"}', value: 1 }]
+
   - name: not ready, but not for the time that a key takes to load
     interval: 1m
     input_series:

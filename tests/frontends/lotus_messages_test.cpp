@@ -15,11 +15,21 @@ TEST(LotusApiInfo, IsReadAsOperatorsWriteIt) {
        "http://miner:1"},
       {"a.b-c_d:/dns4/miner/tcp/443/wss", "https://miner:443"},
       {" a.b-c_d:ws://miner:2345/ ", "http://miner:2345"},
+      {"a.b-c_d:/ip4/10.0.0.1/tcp/2345/http/", "http://10.0.0.1:2345"},
+      {"STORAGE_API_INFO=a.b-c_d:/dns/one/tcp/1,e.f:/dns/other/tcp/2", "http://one:1"},
+      {"a.b-c_d:/dns/miner/tcp/443/tls/sni/miner/ws/p2p/12D3Koo", "https://miner:443"},
+      {"a.b-c_d:/dns/tls/tcp/1/ws", "http://tls:1"},
+      {"a.b-c_d:/ip6zone/eth0/ip6/fe80::1/tcp/1", "http://[fe80::1%25eth0]:1"},
+      {"a.b-c_d:HTTP://user:word@miner:1/lotus//?key=1", "http://miner:1/lotus"},
       {"a.b-c_d:https://miner/lotus", "https://miner:443/lotus"}};
   for (const auto& [text, url] : urls) {
     EXPECT_EQ(lotus::ApiInfo::parse(text).token, "a.b-c_d") << text;
     EXPECT_EQ(lotus::ApiInfo::parse(text).url.text(), url);
   }
+  EXPECT_EQ((lotus::ApiInfo::parse("a:ws://miner/?key=1").url / "rpc/v0").with_query(),
+            "http://miner:80/rpc/v0?key=1");
+  EXPECT_THAT(error_of([] { lotus::ApiInfo::parse("FULLNODE_API_INFO=a:/ip4/10.0.0.1/tcp/1234"); }),
+              HasSubstr("a chain node's"));
 }
 
 TEST(LotusApiInfo, ARefusalNeverQuotesIt) {

@@ -35,7 +35,7 @@ endfunction()
 
 instrument(json_parsers base/bytes.cpp base/json.cpp base/json_fault.cpp base/json_outline.cpp
   base/json_scan.cpp base/json_slice.cpp frontends/damocles/processor_lines.cpp frontends/lotus/api_info.cpp
-  frontends/lotus/messages.cpp filecoin/commitment_cid.cpp
+  frontends/lotus/messages.cpp filecoin/commitment_cid.cpp sectors/expected_sectors.cpp
   filecoin/porep/c1_reader.cpp filecoin/porep/decode.cpp filecoin/porep/seal_type.cpp)
 instrument(binary_parsers filecoin/bincode.cpp filecoin/vanilla.cpp filecoin/post/decode.cpp
   filecoin/post/post_type.cpp filecoin/post/sector_proof.cpp filecoin/snap/decode.cpp

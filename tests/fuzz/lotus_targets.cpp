@@ -1,6 +1,7 @@
 #include "filecoin/commitment_cid.h"
 #include "frontends/lotus/api_info.h"
 #include "frontends/lotus/messages.h"
+#include "sectors/expected_sectors.h"
 #include "targets.h"
 
 namespace grotto::fuzz {
@@ -38,6 +39,7 @@ void lotus_call(std::string_view input) {
 void lotus_text(std::string_view input) {
   attempt([&] { return commitment_in_cid(input, "it"); });
   attempt([&] { return lotus::StoreOfSector::read_all(input); });
+  attempt([&] { return sectors::read_expected_sectors(input); });
   if (const auto url = attempt([&] { return lotus::Url::parse(input); }))
     require(lotus::Url::parse(url->text()).text() == url->text(),
             "a URL reads back as it is written");

@@ -144,6 +144,7 @@ def lotus_text(_build: Path) -> list[bytes]:
         b"a:https://miner.example/lotus/",
         b"http://[fd00::1]:2345/remote",
         SEALED_CID.encode(),
+        f"Sector Number,Sealed CID\n7,{SEALED_CID}\n".encode(),
         dump([{"ID": "a", "BaseURLs": ["http://b/remote"]}, {"ID": "c", "BaseURLs": None}]),
     ]
 

@@ -70,7 +70,8 @@ class PostVanilla {
                                    post::decode_randomness(randomness, "--randomness"),
                                    {{sector_number_, {comm_r, {replica_, cache_}}}}};
     with_readers(read_timeout_, [&](sectors::Readers& readers) {
-      const sectors::PostRequests read = read_post(order, readers);
+      const sectors::PostRequests read =
+          read_post(order, readers, sectors::Patience::of_one_try(readers.limit()));
       read.throw_any_fault();
       write_vanilla_file(output_, read.partitions[0].vanilla_proofs, "vanilla");
       fmt::print(stderr, "Randomness (hex): {}\n", to_hex(randomness));

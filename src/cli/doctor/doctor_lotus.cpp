@@ -1,6 +1,6 @@
 #include "cli/doctor/doctor.h"
 #include "frontends/lotus/dial_back.h"
-#include "frontends/lotus/sector_sources.h"
+#include "frontends/lotus/local_stores.h"
 
 namespace grotto::cli {
 namespace {
@@ -64,7 +64,7 @@ void examine_lotus(const Config& config, sectors::Readers& readers, Findings& fi
     passes(findings, "mount it where the daemon's user can read it, or take it out of lotus.stores",
            [&] {
              return fmt::format("{} is the store {}", quote_whole(store.native()),
-                                quote(readers.run_one(lotus::store_id_of(store))));
+                                quote(readers.run_once(lotus::store_id_of(store))));
            });
   }
 }

@@ -76,7 +76,8 @@ std::string TaskLoop::answer(ProcessorTask task) const {
 }
 
 std::string TaskLoop::answer_post(uint64_t id, const sectors::PostOrder& order) const {
-  sectors::PostRequests read = sectors::read_post(order, readers_);
+  sectors::PostRequests read =
+      sectors::read_post(order, readers_, sectors::patience_for(kind_, readers_.limit()));
   std::vector<uint64_t> bad_sectors;
   for (const auto& [number, fault] : read.faults) {
     log_.warn(fmt::format("task {}: sector {} is bad: {}", id, number, fault));

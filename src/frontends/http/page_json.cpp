@@ -100,10 +100,6 @@ json troubles_of(const Snapshot& snapshot) {
   for (const DeviceStatus& device : snapshot.devices) {
     if (device.service != Service::serving) troubles.push_back(device.describe());
   }
-  for (const auto& [role, registration] : snapshot.lotus.registrations) {
-    if (!registration.is_registered)
-      troubles.push_back(fmt::format("Lotus {} is not registered", role_name(role)));
-  }
   return troubles;
 }
 

@@ -9,12 +9,14 @@ struct Url {
   bool is_tls = false;
   std::string host;
   uint16_t port = 0;
-  std::string path;  // With no slash at its end.
+  std::string path;   // With no slash at its end.
+  std::string query;  // With its question mark, if there is one.
 
   // Of http, https, ws or wss. Lotus serves plain HTTP wherever it serves WebSockets.
   static Url parse(std::string_view text);
   Url operator/(std::string_view more) const;
-  std::string text() const;
+  std::string text() const;  // It leaves out the query, which may hold a secret.
+  std::string with_query() const { return text() + query; }
 };
 
 // Where a miner is, and the operator's token for it.
@@ -23,10 +25,12 @@ struct ApiInfo {
   Url url;
 
   // TOKEN:MULTIADDRESS or TOKEN:URL, with or without the "MINER_API_INFO=" that
-  // `lotus-miner auth api-info` prints before it. No error quotes any of the text.
+  // `lotus-miner auth api-info` prints before it. Of a list with commas, the first counts. No error
+  // quotes any of the text.
   static ApiInfo parse(std::string_view text);
 
-  // From the file if one is named, and otherwise from the variable MINER_API_INFO.
+  // From the file if one is named, and otherwise from where lotus-worker looks: the variable
+  // MINER_API_INFO, its older name, and then the miner's own folder.
   static ApiInfo find(const std::string& file);
 };
 

@@ -1,5 +1,6 @@
 #include "frontends/lotus/dial_back.h"
 
+#include "frontends/lotus/messages.h"
 #include "frontends/lotus/registrar.h"
 #include "frontends/lotus/replies.h"
 

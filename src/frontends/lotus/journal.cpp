@@ -73,7 +73,7 @@ class Journal::Query {
   }
 
   const Journal& journal_;
-  std::scoped_lock<std::mutex> lock_;
+  std::scoped_lock<std::recursive_mutex> lock_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_{nullptr, sqlite3_finalize};
 };
 
@@ -158,8 +158,26 @@ void Journal::add(const JournalEntry& entry) {
       .next_row();
 }
 
+// SQLite would copy a bound value whole, so the row is made empty and then filled in place.
 void Journal::add_input(const std::string& uuid, std::string_view params) {
-  Query(*this, "INSERT INTO inputs VALUES (?, ?)", uuid, as_bytes(params)).next_row();
+  const std::scoped_lock lock(mutex_);
+  execute("BEGIN");
+  try {
+    Query(*this, "INSERT INTO inputs VALUES (?, zeroblob(?))", uuid, params.size()).next_row();
+    sqlite3* database = database_.get();
+    sqlite3_blob* blob = nullptr;
+    int code = sqlite3_blob_open(database, "main", "inputs", "params",
+                                 sqlite3_last_insert_rowid(database), 1, &blob);
+    if (code == SQLITE_OK)
+      code = sqlite3_blob_write(blob, params.data(), static_cast<int>(params.size()), 0);
+    sqlite3_blob_close(blob);
+    if (code != SQLITE_OK) throw failure(code);
+    execute("COMMIT");
+  } catch (...) {
+    // It fails only if SQLite has rolled back by itself, as it does when the disk is full.
+    sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
 }
 
 std::optional<uint64_t> Journal::input_size(const std::string& uuid) const {

@@ -59,7 +59,7 @@ class Journal {
   Error failure(int code) const;
 
   std::filesystem::path path_;
-  mutable std::mutex mutex_;
+  mutable std::recursive_mutex mutex_;  // A transaction holds it across its statements.
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
 };
 

@@ -1,7 +1,5 @@
 #include "frontends/lotus/miner.h"
 
-#include <httplib.h>
-
 #include "base/json.h"
 
 namespace grotto::lotus {
@@ -10,25 +8,52 @@ namespace {
 // A WinningPoSt's vanilla proof, of 180 KB, is the longest answer that we ask for.
 constexpr size_t kLongestResponse = JsonDocument::kLongest;
 
-std::unique_ptr<httplib::ClientImpl> client_for(const Url& url, Clock::duration patience) {
-  auto client = url.is_tls ? std::make_unique<httplib::SSLClient>(url.host, url.port)
-                           : std::make_unique<httplib::ClientImpl>(url.host, url.port);
-  client->set_connection_timeout(std::min<Clock::duration>(patience, std::chrono::seconds(5)));
-  client->set_read_timeout(patience);
-  client->set_write_timeout(patience);
-  client->set_tcp_nodelay(true);
-  return client;
+Error token_refused(const std::string& who, long status) {
+  return {Cause::unsupported,
+          "{} refuses our token (HTTP status {}): give Grotto a new MINER_API_INFO", who, status};
 }
 
-std::string describe_transport_failure(httplib::Error error) {
-  if (error == httplib::Error::Connection || error == httplib::Error::ConnectionTimeout)
-    return "cannot connect";
-  if (error == httplib::Error::Canceled) return "its answer is too long";
-  return fmt::format("no answer ({})", httplib::to_string(error));
+// A store gives status 500 for every failure, so only its words tell a sector that is missing from
+// a disk or an index that has failed for a moment.
+bool says_missing(const HttpResponse& response) {
+  const std::string words = to_lower(response.body);
+  const bool has_such_words = words.find("not found") != std::string::npos ||
+                              words.find("no such file") != std::string::npos;
+  return response.status == 404 || (response.status == 500 && has_such_words);
 }
 
-Error token_refused(const std::string& address) {
-  return {Cause::host, "{} refuses our token: give Grotto a new MINER_API_INFO", address};
+// A chain node's API has the same version and the same general methods as a miner's. So it shows
+// itself only by some other failure, which this explains.
+template <class Ask>
+auto unless_chain_node(const Miner& miner, const Ask& ask) {
+  try {
+    return ask();
+  } catch (const Error& error) {
+    if (error.cause() == Cause::host || !miner.is_chain_node()) throw;
+    throw bad_input(
+        "{} is a chain node, not a lotus-miner: use what `lotus-miner auth api-info --perm admin` "
+        "prints, whose port is usually 2345",
+        miner.address());
+  }
+}
+
+MinerIdentity identify(const Miner& miner) {
+  constexpr uint64_t kMinerApi = 0x0105;  // 1.5, and any patch level.
+  const uint64_t version = JsonDocument(miner.call("Version")).root()["APIVersion"].integer();
+  if (version >> 8 != kMinerApi) {
+    throw Error(Cause::unsupported, "{} has API version {}.{}, and a lotus-miner's is 1.5",
+                miner.address(), version >> 16, version >> 8 & 0xff);
+  }
+  if (!miner.have_we_admin_rights()) {
+    throw bad_input(
+        "our token lacks the admin permission at {}: make one with `lotus-miner auth "
+        "api-info --perm admin`",
+        miner.address());
+  }
+  const std::string actor(JsonDocument(miner.call("ActorAddress")).root().text());
+  const uint64_t bytes =
+      JsonDocument(miner.call("ActorSectorSize", Message::array({actor}))).root().integer();
+  return {quote(actor), SectorSize::of_height(std::countr_zero(bytes / sizeof(Bytes32)))};
 }
 
 }  // namespace
@@ -37,29 +62,26 @@ std::string to_text(const Message& message) {
   return message.dump(-1, ' ', false, Message::error_handler_t::replace);
 }
 
-Miner::Response Miner::post(const Url& url, const std::string& body,
-                            Clock::duration patience) const {
-  Response response;
-  httplib::Request request;
-  request.method = "POST";
-  request.path = url.path;
-  request.headers = {{"Authorization", "Bearer " + info_.token},
-                     {"Content-Type", "application/json"}};
-  request.body = body;
-  request.content_receiver = [&](const char* data, size_t size, uint64_t /*offset*/,
-                                 uint64_t /*total*/) {
-    return response.body.append(data, size).size() <= kLongestResponse;
-  };
-
-  const auto client = client_for(url, patience);
-  const std::stop_callback interrupt(hung_up_.get_token(), [&] { client->stop(); });
-  if (!hung_up_.stop_requested()) {
-    const httplib::Result result = client->send(request);
-    response.status = result ? result->status : 0;
-    if (!result) response.body = describe_transport_failure(result.error());
-  }
-  if (hung_up_.stop_requested()) throw Error(Cause::host, "the daemon is shutting down");
+HttpResponse Miner::send(HttpPost post, const std::stop_token& abandonment) const {
+  post.longest_response = kLongestResponse;
+  post.is_abandoned = [&] { return hung_up_.stop_requested() || abandonment.stop_requested(); };
+  HttpResponse response = post.is_abandoned() ? HttpResponse() : post.send();
+  // This cause keeps the failure from being held against a sector.
+  if (hung_up_.stop_requested()) throw Error(Cause::overloaded, "the daemon is shutting down");
   return response;
+}
+
+HttpResponse Miner::send_call(std::string_view method, const Message& params,
+                              std::string_view token, const std::stop_token& abandonment) const {
+  const std::string request = to_text({{"jsonrpc", "2.0"},
+                                       {"id", 1},
+                                       {"method", fmt::format("Filecoin.{}", method)},
+                                       {"params", params}});
+  return send({.url = (info_.url / "rpc/v0").with_query(),
+               .token = token,
+               .body = request,
+               .time_limit = kPatience},
+              abandonment);
 }
 
 std::string Miner::quote_without_token(std::string_view message) const {
@@ -67,15 +89,12 @@ std::string Miner::quote_without_token(std::string_view message) const {
   return has_token ? "(a message that holds our token)" : quote_whole(message);
 }
 
-std::string Miner::call(std::string_view method, const Message& params) const {
-  const Message request{{"jsonrpc", "2.0"},
-                        {"id", 1},
-                        {"method", fmt::format("Filecoin.{}", method)},
-                        {"params", params}};
-  const Response response = post(info_.url / "rpc/v0", to_text(request), kPatience);
+std::string Miner::call(std::string_view method, const Message& params,
+                        const std::stop_token& abandonment) const {
+  const HttpResponse response = send_call(method, params, info_.token, abandonment);
   const std::string miner = "the miner at " + address();
   if (response.status == 0) throw Error(Cause::host, "{}: {}", miner, response.body);
-  if (response.status == 401) throw token_refused(miner);
+  if (response.status == 401) throw token_refused(miner, response.status);
 
   std::string refusal;
   try {
@@ -94,6 +113,19 @@ std::string Miner::call(std::string_view method, const Message& params) const {
   throw bad_input("{}: {}: {}", miner, method, quote_without_token(refusal));
 }
 
+// Every lotus-miner has ActorAddress. A lotus-worker lacks it too, but tells no stranger its
+// Version.
+bool Miner::is_chain_node() const {
+  const auto error_code_of = [&](std::string_view method) {
+    const Message answer =
+        Message::parse(send_call(method, Message::array(), "", {}).body, nullptr, false);
+    if (answer.contains("result")) return Message(0);
+    const Message::json_pointer code("/error/code");
+    return answer.contains(code) ? answer[code] : Message();
+  };
+  return error_code_of("ActorAddress") == kNoSuchMethod && error_code_of("Version") == 0;
+}
+
 bool Miner::has_admin_rights(std::string_view token) const {
   try {
     const JsonDocument rights(call("AuthVerify", Message::array({token})));
@@ -105,31 +137,23 @@ bool Miner::has_admin_rights(std::string_view token) const {
 }
 
 std::string Miner::vanilla_proof(const std::string& base_url, const std::string& request,
-                                 Clock::duration patience) const {
+                                 const std::stop_token& abandonment) const {
   const Url url = Url::parse(base_url) / "vanilla/single";
-  Response response = post(url, request, patience);
+  HttpResponse response =
+      send({.url = url.with_query(), .token = info_.token, .body = request}, abandonment);
   if (response.status == 200) return std::move(response.body);
-  if (response.status == 401) throw token_refused(url.text());
-  throw bad_input("{}", response.status == 0 ? response.body : quote_without_token(response.body));
+  if (response.status == 0) throw Error(Cause::host, "{}", response.body);
+  if (response.status == 401 || response.status == 403) throw token_refused("it", response.status);
+  throw Error(says_missing(response) ? Cause::bad_input : Cause::host, "HTTP status {}: {}",
+              response.status, quote_without_token(response.body));
 }
 
 MinerIdentity MinerIdentity::ask(const Miner& miner) {
-  constexpr uint64_t kMinerApi = 0x0105;  // 1.5, and any patch level.
-  const uint64_t version = JsonDocument(miner.call("Version")).root()["APIVersion"].integer();
-  if (version >> 8 != kMinerApi) {
-    throw Error(Cause::unsupported, "{} has API version {}.{}, and a lotus-miner's is 1.5",
-                miner.address(), version >> 16, version >> 8 & 0xff);
-  }
-  if (!miner.have_we_admin_rights()) {
-    throw bad_input(
-        "our token lacks the admin permission at {}: make one with `lotus-miner auth "
-        "api-info --perm admin`",
-        miner.address());
-  }
-  const std::string actor(JsonDocument(miner.call("ActorAddress")).root().text());
-  const uint64_t bytes =
-      JsonDocument(miner.call("ActorSectorSize", Message::array({actor}))).root().integer();
-  return {quote(actor), SectorSize::of_height(std::countr_zero(bytes / sizeof(Bytes32)))};
+  return unless_chain_node(miner, [&] { return identify(miner); });
+}
+
+std::string MinerIdentity::session_of(const Miner& miner) {
+  return unless_chain_node(miner, [&] { return miner.call("Session"); });
 }
 
 }  // namespace grotto::lotus

@@ -28,12 +28,12 @@ Reservation wait_for_room(Engine& engine, ProofKind kind, uint64_t bytes,
                           const CheckCaller& check_caller) {
   // The miner soon asks again for a PoSt that fails, but a failed Commit2 is dear.
   const bool is_sealing = policy_of(kind).lane == Lane::sealing;
-  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(is_sealing ? 600 : 30);
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(30);
   for (;; std::this_thread::sleep_for(kPollInterval)) {
     try {
       return engine.reserve_request(kind, bytes);
     } catch (const Error& error) {
-      if (error.cause() != Cause::overloaded || Clock::now() >= deadline) throw;
+      if (error.cause() != Cause::overloaded || (!is_sealing && Clock::now() >= deadline)) throw;
     }
     check_caller();
   }
@@ -76,6 +76,7 @@ std::variant<Ticket, PostCalls::Skipped> PostCalls::start(const PostCall& call, 
       .label = tag.label,
       .memory = wait_for_room(state_.engine, tag.kind, memory_for(call), check_caller)};
   auto results = sources_.vanilla_proofs(call, [&](uint64_t, uint64_t) { check_caller(); });
+  log_setbacks(tag, results);
 
   Skipped skipped;
   std::string first_fault;
@@ -94,6 +95,17 @@ std::variant<Ticket, PostCalls::Skipped> PostCalls::start(const PostCall& call, 
   state_.history.refused(tag, bad_input("it skips {} of {} sectors, the first being {}",
                                         skipped.size(), results.size(), first_fault));
   return skipped;
+}
+
+// A store that is failing now and then should be mended before it costs a sector.
+void PostCalls::log_setbacks(const JobTag& tag,
+                             const std::vector<sectors::ReadResult>& results) const {
+  const auto has_setback = [](const auto& result) { return !result.setback.empty(); };
+  if (const size_t count = std::ranges::count_if(results, has_setback)) {
+    state_.log.warn(fmt::format("{} read {} sector(s) only after a fault, the first being: {}",
+                                tag.label, count,
+                                std::ranges::find_if(results, has_setback)->setback));
+  }
 }
 
 Bytes PostCalls::await(const Ticket& ticket, const CheckCaller& check_caller) {

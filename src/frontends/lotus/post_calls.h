@@ -10,7 +10,8 @@ namespace grotto::lotus {
 // Throws once the caller has hung up.
 using CheckCaller = std::function<void()>;
 
-// Waits for room in the engine's queue, and throws if none comes in time.
+// Waits for room in the engine's queue, and throws if none comes in time for a PoSt. A sealing call
+// waits for as long as its caller does.
 Reservation wait_for_room(Engine& engine, ProofKind kind, uint64_t bytes,
                           const CheckCaller& check_caller);
 
@@ -29,6 +30,7 @@ class PostCalls {
 
   std::variant<Ticket, Skipped> start(const PostCall& call, const JobTag& tag,
                                       const CheckCaller& check_caller);
+  void log_setbacks(const JobTag& tag, const std::vector<sectors::ReadResult>& results) const;
   Bytes await(const Ticket& ticket, const CheckCaller& check_caller);
 
   ProverState& state_;

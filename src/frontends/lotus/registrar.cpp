@@ -13,12 +13,8 @@ Url advertised_url(const LotusConfig& config, const std::string& listening) {
 }
 
 Registrar::Registrar(const Config& config, ProverState& state, const Miner& miner,
-                     TokenCheck& tokens, SectorSources& sources)
-    : state_(state),
-      miner_(miner),
-      tokens_(tokens),
-      sources_(sources),
-      roles_(config.lotus->roles) {
+                     TokenCheck& tokens)
+    : state_(state), miner_(miner), tokens_(tokens), roles_(config.lotus->roles) {
   state_.lotus.update([&](LotusStatus& status) {
     for (const Lane role : roles_) status.registrations[role] = {false, "the daemon is starting"};
   });
@@ -51,77 +47,78 @@ void Registrar::drain() {
 }
 
 std::string Registrar::session(Lane role) const {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (is_draining_) throw Error(Cause::host, "the daemon is shutting down");
   // To a miner that knew an earlier process here, all zeros say that that worker has closed.
-  return sessions_[role].empty() ? "00000000-0000-0000-0000-000000000000" : sessions_[role];
+  if (sessions_[role].empty()) return "00000000-0000-0000-0000-000000000000";
+  std::string session = sessions_[role];
+  lock.unlock();
+  require_offer(role);
+  return session;
 }
 
+// The miner takes a worker that lists no PoSt for a sealing worker, so a PoSt is always listed.
 Message Registrar::task_types(Lane role) const {
+  std::unique_lock lock(mutex_);
+  const std::optional<MinerIdentity> identity = identity_;
+  lock.unlock();
   Message types = Message::object();
-  const std::scoped_lock lock(mutex_);
-  for (const ProofKind kind : kinds_with_keys_) {
-    if (policy_of(kind).lane == role) types[std::string(task_type_of(kind))] = Message::object();
+  if (!identity) return types;
+  const Offer offer = offers_.of(role, identity->size);
+  for (const ProofKind kind : kProofKinds) {
+    if (policy_of(kind).lane == role && (role != Lane::sealing || !offer.withheld.contains(kind)))
+      types[std::string(task_type_of(kind))] = Message::object();
   }
   return types;
 }
 
+// Throws with the reason if the role can prove nothing now.
+Offer Registrar::require_offer(Lane role) const {
+  std::unique_lock lock(mutex_);
+  if (miner_fault_) throw Error(*miner_fault_);
+  const SectorSize size = identity_.value().size;
+  lock.unlock();
+  Offer offer = offers_.of(role, size);
+  if (offer.kinds.empty()) throw Error(Cause::host, "{}", offer.withheld.begin()->second);
+  return offer;
+}
+
 void Registrar::poll(const Url& ours, const std::stop_token& stop) {
-  if (const std::string session = miner_.call("Session"); session != miner_session_) {
-    tokens_.forget();
-    connected_.clear();
-    identity_ = MinerIdentity::ask(miner_);
-    miner_session_ = session;
-  }
-  look_for_stores(stop);
+  check_miner();
   for (const Lane role : roles_) {
     if (stop.stop_requested()) return;
     try {
-      const std::string missing = look_for_keys(role);
+      if (role == Lane::winning) offers_.load_winning_key(identity_->size);
+      std::string detail = fmt::format("miner {} at {}", identity_->actor, miner_.address());
+      for (const auto& [kind, reason] : require_offer(role).withheld)
+        detail += fmt::format(", but not for {}, since {}", task_type_of(kind), reason);
       if (!connected_.contains(role)) connect(role, ours);
-      report(role,
-             {true, fmt::format("miner {} at {}{}", identity_->actor, miner_.address(), missing)});
+      report(role, {true, detail});
     } catch (const Error& error) {
       report(role, {false, error.what()});
     }
   }
 }
 
-void Registrar::look_for_stores(const std::stop_token& stop) {
-  std::vector<std::string> faults = sources_.identify_stores([&](uint64_t, uint64_t) {
-    if (stop.stop_requested()) throw Error(Cause::host, "the daemon is shutting down");
-  });
-  for (const std::string& fault : faults) {
-    if (std::ranges::count(store_faults_, fault) == 0)
-      state_.log.warn("lotus.stores: its sectors are asked of the miner for now: " + fault);
-  }
-  store_faults_ = std::move(faults);
-}
-
-// The miner does not fall back to its own prover when a worker fails, so a task is offered only
-// once it can be proved. Throws if the role has none. Otherwise returns a remark on any that it
-// lacks.
-std::string Registrar::look_for_keys(Lane role) {
-  std::optional<Error> fault;
-  std::string remark;
-  for (const ProofKind kind : kProofKinds) {
-    if (policy_of(kind).lane != role || task_types(role).contains(task_type_of(kind))) continue;
-    const CircuitId id{kind, identity_->size};
-    try {
-      const CircuitReadiness circuit = state_.judge_readiness().of(id);
-      if (circuit.state == CircuitReadiness::State::not_ready)
-        throw Error(Cause::bad_key, "{} is not ready: {}", id.name(), circuit.reason);
-      if (kind == ProofKind::winning) state_.engine.preload(id);
-      const std::scoped_lock lock(mutex_);
-      kinds_with_keys_.insert(kind);
-    } catch (const Error& error) {
-      if (!fault) fault = error;
-      remark =
-          fmt::format(", but not for {}, for want of the {} key", task_type_of(kind), id.name());
+// While we cannot call the miner, we can neither find a sector nor return a proof.
+void Registrar::check_miner() {
+  try {
+    const std::string session = MinerIdentity::session_of(miner_);
+    std::optional<MinerIdentity> identity = identity_;
+    if (session != miner_session_) {
+      tokens_.forget();
+      connected_.clear();
+      identity = MinerIdentity::ask(miner_);
+      miner_session_ = session;
     }
+    const std::scoped_lock lock(mutex_);
+    identity_ = identity;
+    miner_fault_.reset();
+  } catch (const Error& error) {
+    const std::scoped_lock lock(mutex_);
+    miner_fault_ = error;
+    throw;
   }
-  if (task_types(role).empty()) throw Error(*fault);
-  return remark;
 }
 
 // Each attempt has a new UUID, since a PoSt worker that registers twice can crash the miner.

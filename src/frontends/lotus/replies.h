@@ -10,7 +10,6 @@ namespace grotto::lotus {
 
 // Lotus gives the codes from 2 up meanings of its own.
 inline constexpr int kCallFailed = 1;
-inline constexpr int kNoSuchMethod = -32601;
 inline constexpr int kUnreadableCall = -32700;
 
 inline std::optional<Exchange::Reply> refusal_unless_call(const Exchange& exchange) {

@@ -50,7 +50,7 @@ SealingCalls::SealingCalls(const Config& config, ProverState& state, const Miner
   }
 }
 
-Message SealingCalls::accept(ProofKind kind, std::string_view params, Reservation memory) {
+Message SealingCalls::accept(ProofKind kind, std::string_view params, CallText text) {
   Call call{.entry = {make_uuid(), SectorId::of_sealing_call(params), kind}};
   const bool is_saved =
       write_journal(call, "it is proved from memory, and a restart would leave the miner waiting",
@@ -59,8 +59,7 @@ Message SealingCalls::accept(ProofKind kind, std::string_view params, Reservatio
                     [&] { journal_.add_input(call.entry.uuid, params); });
   if (!is_saved) {
     call.unsaved_params = params;
-    call.memory = std::move(memory);
-    call.memory.shrink_to(params.size());
+    call.unsaved_text = std::move(text);
   }
   return enlist(std::move(call));
 }
@@ -184,8 +183,8 @@ void SealingCalls::finish(Call& call, CallResult result) {
   write_journal(call, "its result is held only in memory",
                 [&] { journal_.set_result(call.entry.uuid, result); });
   call.entry.result = std::move(result);
-  std::string().swap(call.unsaved_params);
-  call.memory = {};
+  call.unsaved_params = {};
+  call.unsaved_text = {};
   call.pause = {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "frontends/lotus/call_text.h"
 #include "frontends/lotus/journal.h"
 #include "frontends/lotus/miner.h"
 #include "service/prover_state.h"
@@ -16,8 +17,8 @@ class SealingCalls {
   // Takes up the calls that are left in the journal.
   SealingCalls(const Config& config, ProverState& state, const Miner& miner);
 
-  // These return the CallID, whatever goes wrong. `memory` is held for the parameters' text.
-  Message accept(ProofKind kind, std::string_view params, Reservation memory);
+  // These return the CallID, whatever goes wrong. `params` is a part of `text`.
+  Message accept(ProofKind kind, std::string_view params, CallText text);
   Message accept_only_to_fail(ProofKind kind, SectorId sector, const Error& error);
 
   // Starts no more proofs. Those that fail from now on are left for the next process.
@@ -29,8 +30,8 @@ class SealingCalls {
  private:
   struct Call {
     JournalEntry entry;
-    std::string unsaved_params;  // Only if the journal could not take them.
-    Reservation memory;
+    CallText unsaved_text;  // Only if the journal could not take the parameters in it.
+    std::string_view unsaved_params;
     bool is_start_counted = false;
     bool is_busy = false;  // One thread has the call, and only it may touch the other fields.
     Clock::time_point next_try;

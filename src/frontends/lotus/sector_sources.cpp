@@ -7,6 +7,7 @@ namespace grotto::lotus {
 namespace {
 
 namespace fs = std::filesystem;
+using sectors::Alternatives;
 using sectors::Read;
 using sectors::ReadResult;
 using sectors::ReadWatch;
@@ -18,8 +19,9 @@ sectors::ReplicaFiles find_files(const sectors::StoredSector& sector,
     for (const fs::path& store : stores) {
       fs::path path = sector.files_in(store).*part;
       watch.waiting_for(quote_whole(path.native()));
-      if (std::error_code unreadable; fs::exists(path, unreadable)) return path;
+      if (std::error_code unreadable; fs::exists(path, unreadable) || unreadable) return path;
     }
+    for (const fs::path& store : stores) sectors::require_mounted(store / kStoreIdFile, watch);
     return sector.files_in(stores[0]).*part;
   };
   return {first_with(&sectors::ReplicaFiles::replica), first_with(&sectors::ReplicaFiles::cache)};
@@ -29,143 +31,191 @@ sectors::StoredSector stored_as(const PostCall& call, const PostCall::Sector& se
   return {call.miner, sector.challenge.number, sector.is_updated};
 }
 
-// The first store is preferred for both the replica and the cache.
+// `store` is preferred for both the replica and the cache.
 Read local_read(const PostCall& call, const PostCall::Sector& sector,
-                const std::vector<fs::path>& stores) {
+                const LocalStores::Store& store, const std::vector<LocalStores::Store>& all) {
+  std::vector<fs::path> paths{store.path};
+  for (const LocalStores::Store& other : all) {
+    if (other.path != store.path) paths.push_back(other.path);
+  }
   const sectors::StoredSector stored = stored_as(call, sector);
-  return {quote_whole(stores[0].native()), stored.name(),
-          [stored, stores, challenge = sector.challenge, size = call.type.size](ReadWatch& watch) {
-            return challenge.prove(find_files(stored, stores, watch), size, watch);
-          }};
+  return {quote_whole(store.path.native()), stored.name(),
+          [stored, paths, challenge = sector.challenge, size = call.type.size](ReadWatch& watch) {
+            return challenge.prove(find_files(stored, paths, watch), size, watch);
+          },
+          store.id.value()};
 }
 
-Read remote_read(const PostCall& call, const PostCall::Sector& sector, const std::string& base_url,
-                 const Miner& miner, Clock::duration limit) {
+// All of a machine's disks share its URL, so each store there is a source of its own.
+Read remote_read(const PostCall& call, const PostCall::Sector& sector, const std::string& store_id,
+                 const std::string& base_url, const Miner& miner) {
   const std::string request = fmt::format(R"({{"Miner":{},"Sector":{},"ProofType":{}}})",
                                           call.miner, sector.as_sent, call.type.number());
-  return {quote(base_url), stored_as(call, sector).name(),
-          [&miner, base_url, request, limit, challenge = sector.challenge,
+  return {fmt::format("store {} at {}", quote(store_id), quote(base_url)),
+          stored_as(call, sector).name(),
+          [&miner, base_url, request, challenge = sector.challenge,
            size = call.type.size](ReadWatch& watch) {
             watch.waiting_for(quote(base_url));
             return in_context(quote(base_url), [&] {
-              // The readers' own limit must pass first, for them to count the server as silent.
-              std::string proof = miner.vanilla_proof(base_url, request, 2 * limit);
+              std::string proof = miner.vanilla_proof(base_url, request, watch.abandonment());
               watch.compute([&] { challenge.check(proof, size); });
               return proof;
             });
+          },
+          store_id};
+}
+
+Read question(const Miner& miner, const std::string& method, const Message& params) {
+  return {"the miner", fmt::format("the miner at {}: {}", miner.address(), method),
+          [&miner, method, params](ReadWatch& watch) {
+            return miner.call(method, params, watch.abandonment());
           }};
+}
+
+Read lookup(const Miner& miner, const PostCall& call, const PostCall::Sector& sector) {
+  constexpr int kSealedAndCache = 2 | 4;
+  constexpr int kUpdateAndItsCache = 8 | 16;
+  return question(miner, "StorageFindSector",
+                  Message::array({{{"Miner", call.miner}, {"Number", sector.challenge.number}},
+                                  sector.is_updated ? kUpdateAndItsCache : kSealedAndCache,
+                                  0,
+                                  false}));
 }
 
 }  // namespace
 
-Read store_id_of(const fs::path& store) {
-  return {quote_whole(store.native()), "its id", [store](ReadWatch& watch) {
-            const sectors::SectorFile file(store / "sectorstore.json", watch);
-            const Bytes text =
-                file.read(0, std::min<uint64_t>(file.size(), JsonDocument::kLongest));
-            return in_context(file.name(), [&] {
-              return std::string(JsonDocument(as_text(text)).root()["ID"].text());
-            });
-          }};
-}
+// One call's search for its sectors. Before a sector is given up, the miner is asked again where it
+// is: it may have been moved, or its store may have been attached only now.
+class SectorSources::Search {
+ public:
+  Search(SectorSources& sources, const PostCall& call, const Progress& progress)
+      : sources_(sources),
+        call_(call),
+        progress_(progress),
+        patience_(sectors::patience_for(call.type.circuit().kind, sources.readers_.limit())),
+        results_(call.sectors.size(), {.fault = "the miner knows no store that has it"}) {
+    for (size_t place = 0; place < results_.size(); ++place) unfound_[place];
+  }
 
-std::vector<std::string> SectorSources::identify_stores(const Progress& progress) {
-  std::unique_lock lock(mutex_);
-  std::vector<fs::path> unknown = stores_;
-  std::erase_if(unknown, [&](const fs::path& store) { return store_ids_.contains(store); });
-  lock.unlock();
-  std::vector<Read> reads;
-  std::ranges::transform(unknown, std::back_inserter(reads), store_id_of);
-  const std::vector<ReadResult> ids = readers_.run(std::move(reads), progress);
-
-  lock.lock();
-  std::vector<std::string> faults;
-  for (size_t i = 0; i < ids.size(); ++i) {
-    if (ids[i].fault) {
-      faults.push_back(*ids[i].fault);
-    } else {
-      store_ids_[unknown[i]] = ids[i].value;
+  std::vector<ReadResult> run() && {
+    for (unsigned rounds = 1; !unfound_.empty(); ++rounds) {
+      const bool is_last = spent() >= patience_.budget;
+      const bool has_read = read_new_sources();
+      const bool has_no_store =
+          std::ranges::any_of(unfound_, [](const auto& sector) { return sector.second.empty(); });
+      if (is_last || (!has_read && !has_no_store)) break;
+      if (!has_read) pause(patience_.pause_after(rounds));
     }
-  }
-  return faults;
-}
-
-std::vector<std::vector<StoreOfSector>> SectorSources::locate(const PostCall& call,
-                                                              const Progress& progress) {
-  constexpr int kSealedAndCache = 2 | 4;
-  constexpr int kUpdateAndItsCache = 8 | 16;
-  std::vector<Read> lookups;
-  for (const PostCall::Sector& sector : call.sectors) {
-    const Message params =
-        Message::array({{{"Miner", call.miner}, {"Number", sector.challenge.number}},
-                        sector.is_updated ? kUpdateAndItsCache : kSealedAndCache,
-                        0,
-                        false});
-    lookups.push_back({"the miner", "StorageFindSector for " + stored_as(call, sector).name(),
-                       [&miner = miner_, params](ReadWatch& /*watch*/) {
-                         return miner.call("StorageFindSector", params);
-                       }});
-  }
-  std::vector<std::vector<StoreOfSector>> stores;
-  for (const ReadResult& found : readers_.run(std::move(lookups), progress)) {
-    if (found.fault) throw Error(Cause::host, "{}", *found.fault);
-    stores.push_back(StoreOfSector::read_all(found.value));
-  }
-  return stores;
-}
-
-std::vector<Read> SectorSources::ways_to_read(const PostCall& call, const PostCall::Sector& sector,
-                                              const std::vector<StoreOfSector>& stores) const {
-  std::vector<fs::path> local;
-  std::vector<std::string> urls;
-  const std::scoped_lock lock(mutex_);
-  for (const StoreOfSector& store : stores) {
-    for (const auto& [path, id] : store_ids_) {
-      if (id == store.id) local.push_back(path);
+    for (const auto& [place, tried] : unfound_) {
+      // A miner that restarts takes its own stores with it, through no fault of their sectors.
+      if (sessions_.size() > 1)
+        throw Error(Cause::host, "the miner restarted while its sectors were being read");
+      if (results_[place].is_our_trouble) {
+        throw Error(Cause::host, "sector {}: {}", call_.sectors[place].challenge.number,
+                    *results_[place].fault);
+      }
     }
-    for (const std::string& url : store.base_urls) {
-      if (std::ranges::count(urls, url) == 0) urls.push_back(url);
+    return std::move(results_);
+  }
+
+ private:
+  Clock::duration spent() const { return Clock::now() - start_; }
+
+  std::vector<ReadResult> read(std::vector<Alternatives> wanted) const {
+    return sources_.readers_.run(std::move(wanted), patience_.after(spent()), progress_);
+  }
+
+  void pause(Clock::duration length) const {
+    for (const Clock::time_point end = Clock::now() + length; Clock::now() < end; progress_(0, 0))
+      std::this_thread::sleep_for(std::min<Clock::duration>(length, std::chrono::milliseconds(50)));
+  }
+
+  // Gives the stores of each sector that is not found yet, in order.
+  std::vector<std::vector<StoreOfSector>> locate() {
+    std::vector<Alternatives> questions{{question(sources_.miner_, "Session", Message::array())}};
+    for (const auto& [place, tried] : unfound_)
+      questions.push_back({lookup(sources_.miner_, call_, call_.sectors[place])});
+    const std::vector<ReadResult> answers = read(std::move(questions));
+    std::vector<std::vector<StoreOfSector>> stores;
+    try {
+      sessions_.insert(answers[0].value_or_throw());
+      for (const ReadResult& answer : std::span(answers).subspan(1))
+        stores.push_back(StoreOfSector::read_all(answer.value_or_throw()));
+    } catch (const Error& error) {
+      throw Error(Cause::host, "{}", error.what());
     }
+    return stores;
   }
-  std::vector<Read> ways;
-  for (size_t i = 0; i < local.size(); ++i) {
-    ways.push_back(local_read(call, sector, local));
-    std::ranges::rotate(local, local.begin() + 1);
+
+  // Our own stores come first, unless they are missing.
+  Alternatives ways_to_read(const PostCall::Sector& sector,
+                            const std::vector<StoreOfSector>& stores) const {
+    std::vector<LocalStores::Store> local;
+    Alternatives ways;
+    std::set<std::string_view> urls;
+    for (const StoreOfSector& store : stores) {
+      std::ranges::move(sources_.local_stores_.with_id(store.id), std::back_inserter(local));
+      for (const std::string& url : store.base_urls) {
+        if (urls.insert(url).second)
+          ways.push_back(remote_read(call_, sector, store.id, url, sources_.miner_));
+      }
+    }
+    std::ranges::stable_partition(local, std::logical_not(), &LocalStores::Store::is_missing);
+    ptrdiff_t present = 0;
+    for (const LocalStores::Store& store : local) {
+      ways.insert(store.is_missing ? ways.end() : ways.begin() + present++,
+                  local_read(call_, sector, store, local));
+    }
+    return ways;
   }
-  for (const std::string& url : urls)
-    ways.push_back(remote_read(call, sector, url, miner_, readers_.limit()));
-  return ways;
-}
+
+  // Returns whether any sector had a source that was not tried before.
+  bool read_new_sources() {
+    const auto stores = locate();
+    auto its_stores = stores.begin();
+    std::vector<size_t> places;
+    std::vector<Alternatives> wanted;
+    for (auto& [place, tried] : unfound_) {
+      Alternatives ways = ways_to_read(call_.sectors[place], *its_stores++);
+      std::erase_if(ways, [&](const Read& way) { return tried.contains(way.source); });
+      if (ways.empty()) continue;
+      if (tried.empty()) results_[place].fault.reset();
+      for (const Read& way : ways) tried.insert(way.source);
+      places.push_back(place);
+      wanted.push_back(std::move(ways));
+    }
+    std::vector<ReadResult> found = read(std::move(wanted));
+    for (size_t i = 0; i < found.size(); ++i) {
+      ReadResult& result = results_[places[i]];
+      if (!found[i].fault) {
+        unfound_.erase(places[i]);
+      } else if (result.fault) {
+        found[i].fault = *result.fault + "; " + *found[i].fault;
+        found[i].is_our_trouble |= result.is_our_trouble;
+      }
+      result = std::move(found[i]);
+    }
+    return !found.empty();
+  }
+
+  SectorSources& sources_;
+  const PostCall& call_;
+  const Progress& progress_;
+  sectors::Patience patience_;
+  Clock::time_point start_ = Clock::now();
+  std::vector<ReadResult> results_;
+  std::map<size_t, std::set<std::string>> unfound_;  // By place, with the sources tried.
+  std::set<std::string> sessions_;                   // The miner has a new one at each start.
+};
 
 std::vector<ReadResult> SectorSources::vanilla_proofs(const PostCall& call,
                                                       const Progress& progress) {
-  const auto stores = locate(call, progress);
-  std::vector<std::vector<Read>> ways;
-  ways.reserve(stores.size());
-  for (size_t i = 0; i < stores.size(); ++i)
-    ways.push_back(ways_to_read(call, call.sectors[i], stores[i]));
+  return Search(*this, call, progress).run();
+}
 
-  std::vector<ReadResult> results(ways.size(), {.fault = "the miner knows no store that has it"});
-  for (size_t round = 0;; ++round) {
-    std::vector<size_t> wanted;
-    std::vector<Read> reads;
-    for (size_t i = 0; i < ways.size(); ++i) {
-      if (!results[i].fault || round >= ways[i].size()) continue;
-      wanted.push_back(i);
-      reads.push_back(std::move(ways[i][round]));
-    }
-    if (wanted.empty()) break;
-    std::vector<ReadResult> found = readers_.run(std::move(reads), progress);
-    for (size_t k = 0; k < wanted.size(); ++k) {
-      ReadResult& result = results[wanted[k]];
-      if (found[k].fault && round > 0) found[k].fault = *result.fault + "; " + *found[k].fault;
-      result = std::move(found[k]);
-    }
-  }
-  // A miner that has gone down takes its own stores with it, through no fault of their sectors.
-  const auto has_fault = [](const ReadResult& result) { return result.fault.has_value(); };
-  if (std::ranges::any_of(results, has_fault)) miner_.call("Session");
-  return results;
+bool SectorSources::close() {
+  local_stores_.stop();
+  return readers_.is_idle();
 }
 
 }  // namespace grotto::lotus

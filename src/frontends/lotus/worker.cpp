@@ -32,32 +32,22 @@ CheckCaller checker_of(const Exchange& exchange) {
 
 // A call's text. If it could not be taken in, only its start is kept, to find out whom to tell.
 struct Received {
-  std::string text;
-  Reservation memory;
+  CallText text;
   std::optional<Error> refusal;
-
-  static Received from(Exchange& exchange, Lane role, Engine& engine) {
-    Received received;
-    const uint64_t size = exchange.body_size;
-    try {
-      if (size > kLongestCall)
-        throw bad_input("the call has {}, and the limit is {}", format_size(size),
-                        format_size(kLongestCall));
-      // The journal, or else the parsed call, holds a second copy for a moment.
-      if (size > kLongestSmallCall)
-        received.memory =
-            wait_for_room(engine, first_kind_in(role), 2 * size, checker_of(exchange));
-    } catch (const Error& error) {
-      received.refusal = error;
-    }
-    const uint64_t kept = received.refusal ? kLongestSmallCall : size;
-    received.text.reserve(kept);
-    exchange.read_body([&](std::string_view piece) {
-      received.text += piece.substr(0, kept - received.text.size());
-    });
-    return received;
-  }
 };
+
+// Repeats `step` until it works, or the caller hangs up. A Commit2 that was refused instead would
+// cost its sector hours.
+template <class Step>
+auto wait_for_step(const Exchange& exchange, std::chrono::milliseconds pause, const Step& step) {
+  for (;; std::this_thread::sleep_for(pause)) {
+    try {
+      return step();
+    } catch (const Error&) {
+      if (exchange.has_hung_up()) throw;
+    }
+  }
+}
 
 }  // namespace
 
@@ -67,8 +57,9 @@ class Worker::Parts {
       : config_(config.lotus.value()),
         state_(state),
         miner_(ApiInfo::find(config_.api_info_file)),
-        sources_(config_, miner_),
-        registrar_(config, state, miner_, tokens_, sources_) {
+        sources_(config_, miner_, std::bind_front(&Parts::report_store, this)),
+        registrar_(config, state, miner_, tokens_) {
+    if (config_.roles.contains(Lane::sealing)) state_folder_ = config.state_folder();
     // All that can fail comes before the journal's calls begin to be proved.
     in_context("lotus.listen", [&] {
       port_.emplace(
@@ -91,11 +82,11 @@ class Worker::Parts {
   bool is_reading_sectors() const { return posts_.is_reading(); }
 
   bool close() {
-    if (!port_) return sources_.is_idle();
+    if (!port_) return sources_.close();
     if (sealing_) sealing_->flush();
     miner_.hang_up();
     port_.reset();
-    return sources_.is_idle();
+    return sources_.close();
   }
 
  private:
@@ -106,25 +97,73 @@ class Worker::Parts {
     return std::nullopt;
   }
 
+  void report_store(const std::filesystem::path& store, const std::string& fault) {
+    const std::string name = quote_whole(store.native());
+    state_.lotus.update([&](LotusStatus& status) {
+      status.missing_stores.erase(name);
+      if (!fault.empty()) status.missing_stores[name] = fault;
+    });
+    if (fault.empty()) return state_.log.info(fmt::format("lotus.stores: {} is back", name));
+    state_.log.warn("lotus.stores: its sectors are asked of the miner for now: " + fault);
+  }
+
+  bool admits(const Exchange& exchange, std::optional<Lane> role) {
+    using std::chrono_literals::operator""ms;
+    wait_for_step(exchange, 10ms, [&] {
+      if (!is_ready_) throw Error(Cause::host, "the daemon is starting");
+    });
+    const auto ask_miner = [&] { return tokens_.admits(exchange.authorization); };
+    return role == Lane::sealing ? wait_for_step(exchange, 500ms, ask_miner) : ask_miner();
+  }
+
+  CallText make_room(const Exchange& exchange, Lane role) const {
+    const uint64_t size = exchange.body_size;
+    if (size <= kLongestSmallCall) return CallText::in_memory(size);
+    if (size > kLongestCall)
+      throw bad_input("the call has {}, and the limit is {}", format_size(size),
+                      format_size(kLongestCall));
+    try {
+      if (role == Lane::sealing) return CallText::on_disk(size, state_folder_);
+    } catch (const Error& error) {
+      state_.log.warn(fmt::format("a sealing call is received in memory, not in {}: {}",
+                                  quote_whole(state_folder_.native()), error.what()));
+    }
+    // A PoSt's parsed call is a second copy of its text.
+    const uint64_t needed = role == Lane::sealing ? size : 2 * size;
+    return CallText::in_memory(
+        size, wait_for_room(state_.engine, first_kind_in(role), needed, checker_of(exchange)));
+  }
+
+  Received receive(Exchange& exchange, std::optional<Lane> role) const {
+    Received received;
+    try {
+      received.text = role ? make_room(exchange, *role) : CallText::in_memory(kLongestSmallCall);
+    } catch (const Error& error) {
+      received = {CallText::in_memory(kLongestSmallCall), error};
+    }
+    received.text.receive(exchange);
+    return received;
+  }
+
   Exchange::Reply serve(Exchange& exchange) {
     if (auto refusal = refusal_unless_call(exchange)) return *refusal;
-    if (!is_ready_) return {503, "the daemon is starting"};
-    if (!tokens_.admits(exchange.authorization)) {
+    const std::optional<Lane> role = role_at(exchange.path);
+    if (!admits(exchange, role)) {
       state_.denials.report(Denial::token,
                             fmt::format("{} called the Lotus worker without an admin token of the "
                                         "miner's",
                                         exchange.peer));
       return {401, ""};
     }
-    const std::optional<Lane> role = role_at(exchange.path);
     if (!role && exchange.path != kProbePath) return {404, "no worker is here"};
     if (role != Lane::sealing && exchange.body_size > kLongestCall)
       return {413, fmt::format("the limit for a call is {}", format_size(kLongestCall))};
 
-    Received received = Received::from(exchange, role.value_or(Lane::sealing), state_.engine);
+    Received received = receive(exchange, role);
+    const std::string_view text = received.text.view();
     RpcCall call;
     try {
-      call = received.refusal ? RpcCall::parse_head(received.text) : RpcCall::parse(received.text);
+      call = received.refusal ? RpcCall::parse_head(text) : RpcCall::parse(text);
     } catch (const Error& error) {
       return error_reply("null", kUnreadableCall, received.refusal.value_or(error).what());
     }
@@ -156,13 +195,14 @@ class Worker::Parts {
       if (received.refusal) throw Error(*received.refusal);
       return posts_.answer(*kind, call.params, checker_of(exchange));
     }
-    if (!received.refusal) return sealing_->accept(*kind, call.params, std::move(received.memory));
+    if (!received.refusal) return sealing_->accept(*kind, call.params, std::move(received.text));
     return sealing_->accept_only_to_fail(*kind, SectorId::of_sealing_call(call.params),
                                          *received.refusal);
   }
 
   LotusConfig config_;
   ProverState& state_;
+  std::filesystem::path state_folder_;
   Miner miner_;
   TokenCheck tokens_{miner_};
   SectorSources sources_;

@@ -27,6 +27,14 @@ Message needs_of(ProofKind kind) {
   return needs;
 }
 
+std::string worker_name() {
+  const char* chosen = std::getenv("LOTUS_WORKER_NAME");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  gethostname(host.data(), host.size() - 1);
+  return fmt::format("grotto@{}", host.data());
+}
+
 }  // namespace
 
 std::string_view task_type_of(ProofKind kind) {
@@ -37,8 +45,6 @@ std::string_view task_type_of(ProofKind kind) {
 
 Message worker_info(Lane role, size_t max_sealing_calls, uint64_t host_budget,
                     const std::vector<DeviceStatus>& devices) {
-  std::array<char, HOST_NAME_MAX + 1> host{};
-  gethostname(host.data(), host.size() - 1);
   Message gpus = Message::array();
   for (const DeviceStatus& device : devices) {
     if (device.is_gpu()) gpus.push_back(device.name);
@@ -47,7 +53,7 @@ Message worker_info(Lane role, size_t max_sealing_calls, uint64_t host_budget,
   for (const ProofKind kind : kProofKinds) {
     if (policy_of(kind).lane == role) needs[std::string(task_type_of(kind))] = needs_of(kind);
   }
-  return {{"Hostname", fmt::format("grotto@{}", host.data())},
+  return {{"Hostname", worker_name()},
           {"IgnoreResources", false},
           {"Resources",
            {{"MemPhysical", host_budget},

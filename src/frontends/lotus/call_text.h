@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/file.h"
+#include "engine/host_ledger.h"
+#include "service/http_port.h"
+
+namespace grotto::lotus {
+
+// The text of a call, which stays in place when this is moved.
+class CallText {
+ public:
+  CallText() = default;
+
+  // Room for `size` bytes. A large text in memory needs a reservation.
+  static CallText in_memory(uint64_t size, Reservation memory = {});
+
+  // In a file with no name, which takes no room in the queue. Throws if the disk has none either.
+  static CallText on_disk(uint64_t size, const std::filesystem::path& folder);
+
+  // Takes the body in, and drops what it has no room for.
+  void receive(Exchange& exchange);
+
+  std::string_view view() const { return as_text(text_); }
+
+ private:
+  Reservation memory_;
+  Bytes bytes_;
+  std::unique_ptr<OutputFile> file_;
+  std::span<uint8_t> text_;
+};
+
+}  // namespace grotto::lotus
