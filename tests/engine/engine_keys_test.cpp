@@ -96,9 +96,10 @@ TEST(EngineStreaming, OneBatchServesAJobAndAnIdleDeviceWaitsForNoOther) {
 TEST(EngineCarousel, JobsRideTogetherUpToTheLimitWhileTheirQuotientsAreMade) {
   Rig rig({16}, {.carousel_seats = 2}, Keys::on_carousel);
   rig.hold("batch");
-  const std::array tickets{rig.submit(porep, 1, 3), rig.submit(porep, 2, 2), rig.submit(porep, 3)};
+  std::vector tickets{rig.submit(porep, 1, 3), rig.submit(porep, 2, 2)};
   rig.wait_for("quotient", 5);
   rig.wait_for("batch", 2);
+  tickets.push_back(rig.submit(porep, 3));
   rig.wait_until(has_partitions(PartitionState::ready, 1));
   EXPECT_THAT(rig.begun("batch"), SizeIs(2));
   rig.release("batch");
