@@ -12,5 +12,5 @@ install(DIRECTORY ${CMAKE_BINARY_DIR}/libexec DESTINATION .)
 install(FILES deploy/grotto.tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME grotto.conf)
 
 set(manual share/doc/grotto)
-install(FILES README.md LICENSE-APACHE LICENSE-MIT DESTINATION ${manual})
+install(FILES README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT DESTINATION ${manual})
 install(DIRECTORY docs deploy DESTINATION ${manual} PATTERN debian EXCLUDE)
