@@ -32,7 +32,8 @@ void declare_grotto(Command grotto) {
 // Under one of cuzk's names, the binary is that program.
 int main(int argc, char** argv) {
   using namespace grotto::cli;
-  // By default OpenSSL frees its tables at exit, and a library's thread that ends just then crashes.
+  // By default OpenSSL frees its tables at exit, and a library's thread that ends just then
+  // crashes.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   // Threads beyond a CPU quota use it up early in each period, and then all of them stand still.
   const grotto::ThreadLimit thread_limit(grotto::cores_in_quota());

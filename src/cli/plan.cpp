@@ -43,7 +43,8 @@ struct ShowPlan {
     command.option("--clock", megahertz, "That card's boost clock in MHz [1695]");
     command.option("--bus-rate", bus, "Such as 12GB/s for PCIe 3 [measured, or else PCIe 4's]");
     command.option("--disk-rate", disk, "Such as 500MB/s for a SATA SSD [measured, or else 1GB/s]");
-    command.ignored_option("--max-batch-size", "Has no effect, since jobs always share a reading of the key");
+    command.ignored_option("--max-batch-size",
+                           "Has no effect, since jobs always share a reading of the key");
     command.flag("--derived", derived, "PoRep and SnapDeals: plan for the derived key");
     command.flag("--json", json, kJsonHelp);
   }
