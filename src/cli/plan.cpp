@@ -140,6 +140,7 @@ struct ShowPlan {
     Report all = Report::array();
     for (const Hardware& hardware : cards(config, key)) {
       std::vector<Report> plans;
+      plans.reserve(kProofKinds.size());
       for (const ProofKind kind : kProofKinds)
         plans.push_back(plan_or_error({kind, key.size}, hardware, config));
       if (!json) print_times(plans);
