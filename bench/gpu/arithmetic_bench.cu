@@ -1,8 +1,7 @@
 // Rates with the operands in registers: the ceilings for everything else.
 #include "algebra/coordinate.h"
-#include "backend/cuda/arithmetic/point.cuh"
-#include "backend/cuda/launch.cuh"
 #include "backend/cuda/msm/msm.h"
+#include "backend/cuda/msm/point_kernels.cuh"
 #include "harness.h"
 
 namespace grotto::cuda {
@@ -27,22 +26,29 @@ struct InvertAndAdd {
   static Fp plainly(const Fp& x, const Fp& y) { return x.inverse() + y; }
 };
 
-struct AddMixed {
-  template <class F>
-  static GROTTO_INLINE void apply(XyzzPoint<F>& x, const AffinePoint<F>& y) {
-    x.add(y);
+template <class F>
+struct RepeatAddition {
+  const StoredXyzz<F>* first;
+  const StoredAffine<F>* operands;
+  StoredXyzz<F>* results;
+
+  GROTTO_INLINE void operator()(uint32_t i) const {
+    XyzzPoint<F> sum = first->get();
+#pragma unroll 1
+    for (uint32_t n = 0; n < kRepeats; ++n) sum.add(operands[i % 32].get());
+    results[i].set(sum);
   }
 };
 
-template <class Operation, class X, class Y>
+template <class Operation, class F>
 struct Repeat {
-  const X* first;
-  const Y* operands;
-  X* results;
+  const F* first;
+  const F* operands;
+  F* results;
 
   GROTTO_INLINE void operator()(uint32_t i) const {
-    X x = *first;
-    const Y y = operands[i % 32];
+    F x = *first;
+    const F y = operands[i % 32];
 #pragma unroll 1
     for (uint32_t n = 0; n < kRepeats; ++n) Operation::apply(x, y);
     results[i] = x;
@@ -50,7 +56,7 @@ struct Repeat {
 };
 
 // Returns what the last thread made of the last operand. Each thread of a warp has its own.
-template <class Operation, class X, class Y, class HostX, class HostY>
+template <class F, class Kernel, class HostX, class HostY>
 HostX time_repeats(benchmark::State& state, const HostX& first,
                    const std::vector<HostY>& operands) {
   const OnDevice memory([&](Arena& arena) {
@@ -61,12 +67,12 @@ HostX time_repeats(benchmark::State& state, const HostX& first,
   Transfer transfer(kMiB, Urgency::normal);
   transfer.upload(std::array{first}, on_device);
   transfer.upload(operands, its_operands);
-  const Repeat<Operation, X, Y> kernel{on_device.template as<X>(), its_operands.template as<Y>(),
-                                       results.template as<X>()};
-  time_on_device(state, transfer.stream(), [&] {
-    launch<LaunchShape<128, (sizeof(Y) > sizeof(ExtensionField) ? 2 : 3)>>(transfer.stream(),
-                                                                           kThreads, kernel);
-  });
+  using X = std::remove_pointer_t<decltype(Kernel::results)>;
+  using Y = std::remove_cvref_t<decltype(*Kernel::operands)>;
+  const Kernel kernel{on_device.template as<X>(), its_operands.template as<Y>(),
+                      results.template as<X>()};
+  time_on_device(state, transfer.stream(),
+                 [&] { launch_for_points<F>(transfer.stream(), kThreads, kernel); });
   state.SetItemsProcessed(state.iterations() * kThreads * kRepeats);
   return transfer.download(results.subspan(kThreads - 1, 1))[0];
 }
@@ -78,19 +84,18 @@ void field_rate(benchmark::State& state) {
   for (size_t i = 0; i < operands.size(); ++i)
     std::memcpy(static_cast<void*>(&operands[i]), &integers[i], sizeof(Fr));
   HostF expected = operands[32];
-  const HostF result = time_repeats<Operation, F, F>(state, expected, operands);
+  const HostF result = time_repeats<F, Repeat<Operation, F>>(state, expected, operands);
   for (uint32_t n = 0; n < kRepeats; ++n) expected = Operation::plainly(expected, operands[31]);
   expect(state, result == expected);
 }
 
 template <class Group>
 void addition_rate(benchmark::State& state) {
-  using F = FieldOf<Group>;
+  using F = MsmField<Group>;
   std::vector<Affine<Group>> operands;
   for (const Fr::Limbs& limbs : random_integers(32))
     operands.push_back((Fr(limbs) * Point<Group>::generator()).affine());
-  const auto sum =
-      time_repeats<AddMixed, XyzzPoint<F>, AffinePoint<F>>(state, Xyzz<Group>{}, operands);
+  const auto sum = time_repeats<F, RepeatAddition<F>>(state, Xyzz<Group>{}, operands);
   expect(state, sum.to_point() == Fr(kRepeats) * Point(operands.back()));
 }
 

@@ -45,7 +45,7 @@ void time_msm(benchmark::State& state, const MsmChunk<Group>& chunk, const Fr& l
                        64 * chunk.bit_terms.with_bases.words.size,
                        0,
                        members};
-  const MsmRecipe recipe = MsmRecipe::choose(tuning_of_device(0), shape, 20 * kGiB).value();
+  const MsmRecipe recipe = MsmRecipe::choose(tuning_of_device(0), shape, 28 * kGiB).value();
   const OnDevice memory([&](Arena& arena) { return recipe.take_memory(arena); });
   const Msm<Group> msm(recipe, memory.parts, members);
   const PinnedArray<FoldedBuckets<Group>> sums(members);

@@ -12,11 +12,11 @@ constexpr size_t kCheckedValues = 1 << 16;
 void ntt_pair(benchmark::State& state) {
   const Domain domain = Domain::covering(size_t{1} << state.range(0));
   const OnDevice memory([&](Arena& arena) {
-    return std::pair{std::array{Ntt::take(arena, tuning_of_device(0).tile, domain,
-                                          Domain::coset_shift(), Ntt::Direction::to_values),
-                                Ntt::take(arena, tuning_of_device(0).tile, domain,
-                                          Domain::coset_shift(), Ntt::Direction::to_coefficients)},
-                     arena.take<Fr>(domain.size())};
+    return std::pair{
+        std::array{
+            Ntt::take(arena, domain, Domain::coset_shift(), Ntt::Direction::to_values),
+            Ntt::take(arena, domain, Domain::coset_shift(), Ntt::Direction::to_coefficients)},
+        arena.take<Fr>(domain.size())};
   });
   const auto& transforms = memory.parts.first;
   const DeviceSpan<Fr> data = memory.parts.second;

@@ -84,9 +84,29 @@ TEST_F(GpuKey, PassesItsKnownAnswerTest) {
 }
 
 #ifdef GROTTO_EMULATED_CUDA
-TEST_F(GpuKey, TheKnownAnswerTestCatchesAFaultInTheAffineAdditions) {
-  const EmulatedFaults faults{.skipped_kernel = "AdvanceSums"};
-  EXPECT_FALSE(gives_known_answer(*gpu, [] {}));
+TEST_F(GpuKey, TheKnownAnswerTestCatchesAFaultInTheAffineAdditionsOrTheDerivedKeysKernels) {
+  for (const char* kernel : {"AdvanceSums", "AddXTimesDy"}) {
+    const EmulatedFaults faults{.skipped_kernel = kernel};
+    EXPECT_FALSE(gives_known_answer(*gpu, [] {})) << kernel;
+  }
+}
+
+TEST_F(GpuKey, TheKnownAnswerTestRunsEveryKernelThatAProofDoes) {
+  std::set<uintptr_t> in_proofs;
+  {
+    const EmulatedFaults faults{.launched = &in_proofs};
+    const Circuit circuit = toy_circuit(1);
+    const Witness reference = generate_witness(circuit, toy_partition(2, 1).synthesis);
+    expect_the_cpus_proof(open(toy_key(circuit, *cpu::make_backend()), circuit),
+                          toy_partition(8, 1));
+    expect_the_cpus_proof(open_derived(circuit, reference, *cpu::make_backend()),
+                          toy_partition(8, 1));
+  }
+  std::set<uintptr_t> in_test;
+  const EmulatedFaults faults{.launched = &in_test};
+  ASSERT_TRUE(gives_known_answer(*gpu, [] {}));
+  EXPECT_GT(in_proofs.size(), 20);
+  EXPECT_THAT(in_test, testing::IsSupersetOf(in_proofs));
 }
 
 TEST_F(GpuKey, MemoryThatCannotBePinnedServesAllTheSame) {

@@ -6,6 +6,7 @@
 #include "backend/cuda/derivative.h"
 #include "backend/cuda/msm/msm.h"
 #include "backend/cuda/msm/terms.h"
+#include "backend/cuda/msm/trial.h"
 #include "backend/cuda/quotient.h"
 #include "backend/field_probe.h"
 #include "support/helpers.h"
@@ -56,7 +57,7 @@ class Gpu : public testing::Test {
   void free_all() { memory_.clear(); }
 
   template <class F>
-  void check_field(const std::vector<F>& values);
+  void check_field(const std::vector<F>& values, const auto& run);
   template <class Group>
   std::vector<Point<Group>> run_msm(const cuda::MsmRecipe& recipe, size_t chunk_count,
                                     const auto& upload_chunk);
@@ -90,18 +91,19 @@ std::vector<F> awkward_elements() {
 }
 
 template <class F>
-void Gpu::check_field(const std::vector<F>& values) {
+void Gpu::check_field(const std::vector<F>& values, const auto& run) {
   std::vector<FieldProbe<F>> probes;
   for (const F& x : values) {
     for (const F& y : values) probes.push_back({.x = x, .y = y});
   }
   const auto on_device = upload(probes);
-  run_probes(stream(), on_device);
-  for (const auto& [x, y, sum, difference, product, square, two_products, inverse] :
+  run(stream(), on_device);
+  for (const auto& [x, y, sum, difference, product, square, two_products, inverse, shared_product] :
        transfer().download(on_device)) {
     ASSERT_TRUE(sum == x + y && difference == x - y && product == x * y);
     if constexpr (!std::is_same_v<F, Fr>) {
       ASSERT_TRUE(square == x * x && two_products == x * y + y * y && inverse == x.inverse());
+      ASSERT_TRUE(shared_product == product * product * product);
     }
   }
 }
@@ -137,30 +139,28 @@ TEST_F(Gpu, ACriticalCopyOvertakesALongRunOfOthers) {
 }
 
 TEST_F(Gpu, FieldsMatchBlst) {
-  check_field(awkward_elements<Fr>());
+  check_field(awkward_elements<Fr>(), run_probes<Fr>);
   const std::vector<Fp> parts = awkward_elements<Fp>();
-  check_field(parts);
+  check_field(parts, run_probes<Fp>);
   std::vector<Fp2> pairs(parts.size());
   for (size_t i = 0; i < parts.size(); ++i)
     pairs[i].raw = {{parts[i].raw, parts[i * 7 % parts.size()].raw}};
-  check_field(pairs);
+  check_field(pairs, run_probes<Fp2>);
+  check_field(pairs, run_split_probes);
 }
 
 TEST_F(Gpu, NttMatchesTheCpuWithOneTwoAndThreePasses) {
   Seeded random;
   for (const unsigned log_size : {1, 2, 5, 9, 10, 11, 13, 19}) {
     const Domain domain = Domain::covering(size_t{1} << log_size);
-    for (const auto& shape : {std::pair(Domain::coset_shift(), cuda::tuning_of_device(0).tile),
-                              std::pair(Fr::one(), cuda::Tuning::of({}).tile)}) {
-      const Fr& shift = shape.first;
+    for (const Fr& shift : {Domain::coset_shift(), Fr::one()}) {
       SCOPED_TRACE(log_size);
       const auto run = [&](cuda::Ntt::Direction direction, const std::vector<Fr>& input) {
-        const auto ntt = lay_out([&](Arena& arena) {
-          return cuda::Ntt::take(arena, shape.second, domain, shift, direction);
-        });
+        const auto ntt =
+            lay_out([&](Arena& arena) { return cuda::Ntt::take(arena, domain, shift, direction); });
         cuda::upload(transfer(), ntt);
         const auto data = upload(input);
-        cuda::transform(stream(), ntt, data);
+        cuda::transform(stream(), ntt, data, shift == Fr::one() ? 256 : 128);
         return transfer().download(data);
       };
       const std::vector<Fr> input = random.scalars(domain.size());
@@ -185,9 +185,8 @@ TEST_F(Gpu, RowsAndQuotientMatchTheCpu) {
     const auto values = lay_out([&](Arena& arena) {
       return cuda::DeviceWitness::take(arena, circuit, circuit.fields.count());
     });
-    const auto ntts = lay_out([&](Arena& arena) {
-      return cuda::QuotientNtts::take(arena, cuda::tuning_of_device(0).tile, domain);
-    });
+    const auto ntts =
+        lay_out([&](Arena& arena) { return cuda::QuotientNtts::take(arena, domain); });
     cuda::upload(transfer(), circuit, rows);
     cuda::send(transfer(), stream(), witness, values);
     cuda::upload(transfer(), ntts);
@@ -217,9 +216,8 @@ TEST_F(Gpu, NttDerivativeMatchesTheCpuWithOneTwoAndThreePasses) {
   for (const unsigned log_size : {1, 5, 9, 10, 13, 19}) {
     const Domain domain = Domain::covering(size_t{1} << log_size);
     const auto ntt_to = [&](cuda::Ntt::Direction direction) {
-      const auto ntt = lay_out([&](Arena& arena) {
-        return cuda::Ntt::take(arena, cuda::tuning_of_device(0).tile, domain, Fr::one(), direction);
-      });
+      const auto ntt = lay_out(
+          [&](Arena& arena) { return cuda::Ntt::take(arena, domain, Fr::one(), direction); });
       cuda::upload(transfer(), ntt);
       return ntt;
     };
@@ -243,11 +241,10 @@ TEST_F(Gpu, ADerivedKeysScalarsMatchTheCpusAndOnlyChangedRowsAreListed) {
     const Witness reference = generate_witness(circuit, toy_partition(2, rounds).synthesis);
     const Domain domain = circuit.domain();
     const auto [rows, tables, values, changed] = lay_out([&](Arena& arena) {
-      return std::tuple{
-          cuda::DeviceCircuit::take(arena, circuit),
-          cuda::DerivativeTables::take(arena, cuda::tuning_of_device(0).tile, circuit),
-          cuda::DeviceWitness::take(arena, circuit, circuit.fields.count()),
-          cuda::ChangedRows::take(arena, circuit.row_count)};
+      return std::tuple{cuda::DeviceCircuit::take(arena, circuit),
+                        cuda::DerivativeTables::take(arena, circuit),
+                        cuda::DeviceWitness::take(arena, circuit, circuit.fields.count()),
+                        cuda::ChangedRows::take(arena, circuit.row_count)};
     });
     cuda::upload(transfer(), circuit, rows);
     cuda::upload(transfer(), reference, tables);
@@ -324,7 +321,10 @@ void Gpu::check_msm(const cuda::MsmRecipe& recipe) {
 
 // Few threads, so that small lists are long enough for affine additions.
 constexpr cuda::Tuning kXyzz{.resident_threads = 512};
-constexpr cuda::Tuning kAffine{.resident_threads = kIsEmulated ? 6 : 384, .affine_batch = 64};
+constexpr cuda::Tuning kAffine{.resident_threads = kIsEmulated ? 6 : 384,
+                               .additions = cuda::Additions::affine};
+constexpr cuda::Tuning kMixed{.resident_threads = kAffine.resident_threads,
+                              .additions = cuda::Additions::mixed};
 
 template <class Group>
 cuda::MsmRecipe recipe_for(const cuda::Tuning& tuning, size_t terms, size_t memory = kGiB,
@@ -346,16 +346,69 @@ TEST_F(Gpu, MsmMatchesItsClosedForm) {
   check_msm<G2>(recipe_for<G2>(cuda::tuning_of_device(0), 50'021));
 }
 
-TEST_F(Gpu, MsmMatchesWithAffineAdditions) {
-  const auto check = [&]<class Group>(Group, size_t count) {
-    cuda::MsmRecipe recipe = recipe_for<Group>(kAffine, count);
+TEST_F(Gpu, MsmMatchesWithAffineAndMixedAdditions) {
+  const auto check = [&]<class Group>(Group, const cuda::Tuning& tuning, size_t count) {
+    cuda::MsmRecipe recipe = recipe_for<Group>(tuning, count);
     recipe.windows = {cuda::MsmRecipe::kMostWindows};
     recipe.entries = count * recipe.windows.count;
-    ASSERT_TRUE(recipe.affine_slices(recipe.entries / 2, recipe.bucket_count() / 2));
+    recipe.halves_digits = false;
+    ASSERT_TRUE(recipe.adds_affinely(recipe.entries / 2, recipe.bucket_count() / 2));
     check_msm<Group>(recipe);
   };
-  check(G1(), kIsEmulated ? 1'009 : 100'003);
-  if (!kIsEmulated) check(G2(), 30'011);
+  check(G1(), kAffine, kIsEmulated ? 1'009 : 100'003);
+  check(G1(), kMixed, kIsEmulated ? 701 : 50'021);
+  if (!kIsEmulated) check(G2(), kAffine, 30'011);
+}
+
+TEST_F(Gpu, MsmMatchesWithItsDigitsHalved) {
+  // With 28 windows some are wider than the rest, and the rows do not halve evenly with 32.
+  const auto check = [&]<class Group>(Group, size_t count, unsigned windows, size_t chunks) {
+    cuda::MsmRecipe recipe = recipe_for<Group>(kAffine, count, kGiB, chunks);
+    recipe.windows = {windows};
+    recipe.entries = 2 * (count + recipe.windows.first_bucket(windows)) * windows;
+    recipe.halves_digits = true;
+    check_msm<Group>(recipe);
+  };
+  check(G1(), kIsEmulated ? 151 : 100'003, 28, 1);
+  check(G1(), kIsEmulated ? 53 : 10'007, 32, 2);
+  if (!kIsEmulated) check(G2(), 30'011, 18, 1);
+}
+
+TEST_F(Gpu, APassMayTakeTheWindowsOfSeveralMembers) {
+  const size_t count = kIsEmulated ? 61 : 5'003;
+  const auto examples = msm_cases<G1>(count);
+  Seeded random;
+  for (const bool halves_digits : {false, true}) {
+    cuda::MsmRecipe recipe = recipe_for<G1>(kAffine, count, kGiB, 1, 0, 3);
+    recipe.windows = {28};
+    recipe.entries = 8 * (count + 512) * recipe.windows.count;
+    recipe.halves_digits = halves_digits;
+    ASSERT_EQ(recipe.pass_size(count, 3).windows, 42);
+
+    auto example = examples.front();
+    std::vector<Point<G1>> answers;
+    const auto sums = run_msm<G1>(recipe, 1, [&](size_t /*chunk*/) {
+      cuda::MsmChunk<G1> chunk{upload(example.bases)};
+      while (answers.size() < 3) {
+        example.scalars = random.scalars(count);
+        answers.push_back(example.answer());
+        chunk.terms.push_back({upload(example.scalars)});
+        cuda::convert_to_integers(stream(), chunk.terms.back().scalars);
+      }
+      stream().wait();
+      return chunk;
+    });
+    EXPECT_TRUE(sums == answers);
+  }
+}
+
+TEST_F(Gpu, TheTrialTimesEveryKindOfAdditionInEveryRound) {
+  const cuda::AdditionsTrial trial =
+      kIsEmulated ? cuda::AdditionsTrial{16, 8 * kMiB} : cuda::AdditionsTrial{};
+  const cuda::AdditionTimes times = trial.run(cuda::tuning_of_device(0));
+  EXPECT_EQ(times.expected, cuda::tuning_of_device(0).additions);
+  for (const cuda::Additions additions : cuda::kAllAdditions)
+    EXPECT_GT(times.quickest(additions), 0);
 }
 
 TEST_F(Gpu, MsmRunsInChunksAndPassesWithinLittleMemory) {
@@ -407,7 +460,7 @@ TEST_F(Gpu, MaskedSumsThatShareTheirAdditionsMatchTheirClosedForms) {
     check_masked_sum<G1>(recipe_for<G1>(kXyzz, 0, kGiB, 1, 301, members));
   const cuda::MsmRecipe affine =
       recipe_for<G2>(kAffine, 0, kGiB, 1, kIsEmulated ? 1'009 : 200'003, 3);
-  EXPECT_TRUE(affine.affine_slices(affine.entries, 7));
+  EXPECT_TRUE(affine.adds_affinely(affine.entries, 7));
   check_masked_sum<G2>(affine);
 }
 
@@ -421,7 +474,7 @@ TEST_F(Gpu, MaskedSumMatchesItsClosedForm) {
   check_masked_sum<G1>(in_passes);
 
   const cuda::MsmRecipe affine = recipe_for<G2>(kAffine, 0, kGiB, 1, kIsEmulated ? 1'009 : 200'003);
-  EXPECT_TRUE(affine.affine_slices(affine.entries, 1));
+  EXPECT_TRUE(affine.adds_affinely(affine.entries, 1));
   check_masked_sum<G2>(affine);
 }
 

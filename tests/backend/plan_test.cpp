@@ -21,28 +21,31 @@ TEST(MsmRecipe, CoversEveryBitAndFitsItsMemoryAndItsArrays) {
     const size_t terms = random.integer() % (size_t{1} << i % 29);
     const size_t memory = (4 * kMiB) << random.integer() % 13;
     const size_t members = memory < 256 * kMiB ? 1 : 1 + random.integer() % 20;
-    const Tuning tuning =
-        Tuning::of({i % 2 == 0 ? 90U : 86U, static_cast<unsigned>(1 + random.integer() % 200)});
+    Tuning tuning = Tuning::of({90, static_cast<unsigned>(1 + random.integer() % 200)});
+    tuning.additions = cuda::kAllAdditions.at(random.integer() % 3);
     const auto plan = MsmRecipe::choose(
         tuning, {i % 3 == 0 ? 96U : 48U, terms, terms / (1 + i % 5), terms / 2, 0, members},
         memory);
     ASSERT_TRUE(plan);
     EXPECT_EQ(plan->windows.first_bit(plan->windows.count), 256);
-    EXPECT_LE(plan->windows.row_count(), MsmRecipe::kMostRows);
+    EXPECT_LE(plan->bucket_count() >> plan->log_row_size(), MsmRecipe::kMostRows);
     EXPECT_LE(plan->memory_size(), memory);
     // A derived key's chunk may have any number of terms, whatever was planned for.
-    const cuda::PassSize pass = plan->pass_size(random.integer() % (2 * terms + 1));
+    const cuda::PassSize pass =
+        plan->pass_size(random.integer() % (2 * terms + 1), 1 + random.integer() % members);
     EXPECT_LE(pass.terms * pass.windows, plan->entries);
 
     const size_t count = 1 + random.integer() % plan->entries;
     EXPECT_LE(divide_up(count, plan->slice_length(count)), plan->most_spills());
     const size_t buckets = i % 4 == 0 ? plan->pattern_bucket_count(std::min<size_t>(members, 16))
                                       : plan->windows.first_bucket(pass.windows);
-    if (const auto slices = plan->affine_slices(count, buckets)) {
-      EXPECT_LE(slices->count, plan->most_affine_slices());
-      EXPECT_LE(slices->threads, plan->most_affine_threads());
-      EXPECT_LE(slices->count + buckets, plan->most_affine_sums());
-      EXPECT_LE((slices->length - 1) * slices->count, plan->list_capacity());
+    if (plan->halves_digits || plan->adds_affinely(count, buckets)) {
+      const cuda::AffineSlices slices = plan->affine_slices(count);
+      EXPECT_LE(slices.count, plan->most_affine_slices(plan->entries));
+      EXPECT_LE(slices.threads, plan->most_affine_threads());
+      EXPECT_LE(slices.count + buckets, plan->most_affine_sums());
+      EXPECT_LE(size_t{slices.length} * slices.count, plan->list_capacity());
+      EXPECT_TRUE(!plan->halves_digits || 2 * (slices.count + buckets) <= plan->entries);
     }
   }
   EXPECT_FALSE(MsmRecipe::choose(Tuning::of({90, 132}), {48, 1000, 1000}, kKiB));
@@ -52,17 +55,48 @@ TEST(MsmRecipe, AddsInAffineCoordinatesOnlyWhereMemoryIsFast) {
   for (const unsigned architecture : {75, 80, 86, 89, 90, 100, 120}) {
     const auto plan =
         MsmRecipe::choose(Tuning::of({architecture, 100}), {48, 1 << 27, 1 << 27}, 20 * kGiB);
-    EXPECT_EQ(plan && plan->affine_slices(plan->entries, 1 << 21),
+    EXPECT_EQ(plan && plan->adds_affinely(plan->entries, 1 << 21),
               architecture % 10 == 0 && architecture != 120);
   }
 }
 
-TEST(Tuning, GivesEachTileMoreThreadsWhereSharedMemoryHoldsFewer) {
-  for (const auto& [kibibytes, threads] : {std::pair(64U, 256), {100, 256}, {228, 128}}) {
-    const Tuning tuning = Tuning::of({.shared_bytes_per_multiprocessor = kibibytes * kKiB});
-    EXPECT_EQ(tuning.tile.log_size, 10);
-    EXPECT_EQ(tuning.tile.threads, threads);
-    EXPECT_EQ(tuning.resident_threads, 82 * 384);
+TEST(MsmRecipe, HalvesDigitsWhereABucketWouldBeMetOnlyOnce) {
+  const auto halves = [](size_t chunks) {
+    const size_t terms = size_t{1} << 26;
+    return MsmRecipe::choose(Tuning::of({90, 132}), {48, terms, terms / chunks}, 20 * kGiB)
+        .value()
+        .halves_digits;
+  };
+  EXPECT_TRUE(halves(1));
+  EXPECT_FALSE(halves(256));
+}
+
+TEST(AdditionTimes, AClearAndSteadyWinnerReplacesTheExpectedKind) {
+  using enum cuda::Additions;
+  cuda::AdditionTimes times{xyzz, {{{10, 10, 10, 10, 10}, {8, 8, 30, 8, 8}, {9, 9, 9, 9, 9}}}};
+  EXPECT_EQ(times.best(), mixed);
+  times.seconds[1].fill(0.0098);
+  times.seconds[0].fill(0.01);
+  EXPECT_EQ(times.describe(),
+            "xyzz additions are best; a trial MSM took 10.0 ms with xyzz, 9.8 ms with mixed, "
+            "9000.0 ms with affine");
+}
+
+// The neighbour halves the card's speed for one stretch of the trial, which may start and end
+// anywhere.
+TEST(AdditionTimes, ABusyNeighbourNeverMakesASlowerKindWin) {
+  constexpr std::array kAlone{13.0, 11.0, 10.0};
+  constexpr size_t kRuns = cuda::AdditionTimes::kRounds * kAlone.size();
+  for (const cuda::Additions expected : cuda::kAllAdditions) {
+    for (size_t stretch = 0; stretch < (kRuns + 1) * (kRuns + 1); ++stretch) {
+      cuda::AdditionTimes times{expected};
+      for (size_t run = 0; run < kRuns; ++run) {
+        const bool is_shared = run >= stretch / (kRuns + 1) && run < stretch % (kRuns + 1);
+        times.seconds.at(run % 3).at(run / 3) = kAlone.at(run % 3) * (is_shared ? 2 : 1);
+      }
+      EXPECT_LE(kAlone.at(static_cast<size_t>(times.best())),
+                kAlone.at(static_cast<size_t>(expected)));
+    }
   }
 }
 

@@ -1,7 +1,10 @@
 #include "backend/cuda/cuda_backend.h"
 
+#include <atomic>
+
 #include "backend/cuda/cuda_key.h"
 #include "backend/cuda/generator.h"
+#include "backend/cuda/msm/trial.h"
 #include "backend/plan/plan_choice.h"
 
 namespace grotto::cuda {
@@ -16,12 +19,21 @@ std::string uuid_of(const cudaDeviceProp& card) {
   return "GPU-" + text;
 }
 
+uint64_t free_device_bytes() {
+  size_t free = 0;
+  size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "report the GPU's memory");
+  return free;
+}
+
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(int ordinal)
+  CudaBackend(int ordinal, AdditionsChoice choice)
       : ordinal_(ordinal),
         properties_(properties_of_device(ordinal)),
-        tuning_(tuning_of_device(ordinal)) {}
+        tuning_(tuning_of_device(ordinal)),
+        choice_(std::move(choice)),
+        additions_(choice_.fixed.value_or(tuning_.additions)) {}
 
   DeviceInfo info() const override {
     return {.name = properties_.name,
@@ -35,14 +47,11 @@ class CudaBackend final : public Backend {
 
   uint64_t free_bytes() override {
     select();
-    size_t free = 0;
-    size_t total = 0;
-    check(cudaMemGetInfo(&free, &total), "report the GPU's memory");
-    return free;
+    return free_device_bytes();
   }
 
   Footprint footprint(const KeyShape& shape, const Room& room) const override {
-    return choose_plan(shape, tuning_, room).footprint;
+    return choose_plan(shape, tuning_for(room), room).footprint;
   }
 
   std::unique_ptr<LoadedKey> load(const ProvingKey& key, HostCopy& copy, Room room,
@@ -53,9 +62,10 @@ class CudaBackend final : public Backend {
     const uint64_t free = free_bytes();
     room.device_bytes = std::min(room.device_bytes, shared + left_after(free, kLeftToDriver));
 
-    Tuning tuning = tuning_;
-    tuning.treats_every_list_as_long = room.is_for_known_answer;
-    const MemoryPlan plan = choose_plan(key.shape(), tuning, room, shared, [&] {
+    // A small key, such as WinningPoSt's, neither waits for the trial nor would gain from it.
+    if (key.circuit().domain().size() >= AdditionsTrial().terms)
+      choose_additions(left_after(room.device_bytes, shared));
+    const MemoryPlan plan = choose_plan(key.shape(), tuning_for(room), room, shared, [&] {
       return Rates{measure_bus(ordinal_), key.measure_reading()};
     });
     if (const uint64_t need =
@@ -80,6 +90,27 @@ class CudaBackend final : public Backend {
     Workspace critical{Urgency::critical};
   };
 
+  // If the card has no room for the trial now, the next large key tries again.
+  void choose_additions(uint64_t device_bytes) {
+    const std::scoped_lock lock(timing_);
+    if (choice_.fixed || has_timed_) return;
+    if (const auto times = time_additions(ordinal_, device_bytes)) {
+      additions_ = times->best();
+      has_timed_ = true;
+      choice_.on_timed(info(), *times);
+    }
+  }
+
+  // Affine additions run every kernel that the other kinds do, so they test the card for any
+  // choice.
+  Tuning tuning_for(const Room& room) const {
+    Tuning tuning = tuning_;
+    tuning.additions =
+        room.is_for_known_answer ? choice_.fixed.value_or(Additions::affine) : additions_.load();
+    tuning.treats_every_list_as_long = room.is_for_known_answer;
+    return tuning;
+  }
+
   // The context is opened on first use, so a card that is full or broken fails only what needs it.
   Workspaces& select() {
     select_device(ordinal_);
@@ -95,6 +126,10 @@ class CudaBackend final : public Backend {
   int ordinal_;
   cudaDeviceProp properties_;
   Tuning tuning_;
+  AdditionsChoice choice_;
+  std::atomic<Additions> additions_;
+  std::mutex timing_;
+  bool has_timed_ = false;
   std::mutex opening_;
   std::unique_ptr<Workspaces> workspaces_;
 };
@@ -163,10 +198,18 @@ double measure_bus(unsigned ordinal) {
   return kSize / to_seconds(quickest);
 }
 
-Backends make_backends(std::span<const unsigned> ordinals) {
+std::optional<AdditionTimes> time_additions(unsigned ordinal, uint64_t device_bytes) {
+  select_device(ordinal);
+  const AdditionsTrial trial;
+  if (std::min(device_bytes, left_after(free_device_bytes(), kLeftToDriver)) < trial.device_bytes)
+    return std::nullopt;
+  return trial.run(tuning_of_device(static_cast<int>(ordinal)));
+}
+
+Backends make_backends(std::span<const unsigned> ordinals, const AdditionsChoice& additions) {
   Backends backends;
   for (const unsigned ordinal : ordinals)
-    backends.push_back(std::make_unique<CudaBackend>(ordinal));
+    backends.push_back(std::make_unique<CudaBackend>(ordinal, additions));
   return backends;
 }
 

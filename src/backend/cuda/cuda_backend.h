@@ -19,11 +19,19 @@ struct Absence {
 // Only for when device_count is zero.
 Absence why_no_gpu();
 
-// These two are for a GPU that exists. The second times copies to it, in bytes a second.
+// These three are for a GPU that exists.
 Card describe_card(unsigned ordinal);
-double measure_bus(unsigned ordinal);
+double measure_bus(unsigned ordinal);  // In bytes a second.
+// Nothing if the trial would take more than `device_bytes`, or more than is free.
+std::optional<AdditionTimes> time_additions(unsigned ordinal, uint64_t device_bytes);
+
+// Unless the kind is fixed, each card times them all before it loads its first large key.
+struct AdditionsChoice {
+  std::optional<Additions> fixed;
+  std::function<void(const DeviceInfo&, const AdditionTimes&)> on_timed = [](auto&&...) {};
+};
 
 // One for each GPU.
-Backends make_backends(std::span<const unsigned> ordinals);
+Backends make_backends(std::span<const unsigned> ordinals, const AdditionsChoice& additions = {});
 
 }  // namespace grotto::cuda

@@ -1,14 +1,12 @@
 #include "backend/cuda/derivative.h"
 
-#include "backend/cuda/launch.cuh"
 #include "backend/cuda/row_sums.cuh"
 
 namespace grotto::cuda {
 namespace {
 
 struct ChangeInRows {
-  RowSums<DifferenceView> differences;
-  uint32_t first_row;
+  RowSums<DifferenceView> sums;
   Scalar* vector;
   DeviceIndexSet changed;
 
@@ -18,23 +16,26 @@ struct ChangeInRows {
     return {{circuit,
              {WitnessView::of(circuit, work.witness, band),
               WitnessView::of(circuit, work.tables.reference, whole)}},
-            band.rows.first,
             work.vector.as<Scalar>(),
             work.changed_rows};
   }
 
-  GROTTO_INLINE bool has_changed(uint32_t row) const {
-    return row < differences.circuit.row_count && contains(changed, row);
+  GROTTO_INLINE bool has_changed(const Row& row) const {
+    return row.term_starts != nullptr && contains(changed, row.index);
   }
 };
 
 struct SubtractReference : ChangeInRows {
-  GROTTO_INLINE void operator()(uint32_t i) const {
-    const uint32_t row = first_row + i;
-    const RowSides change = differences(row);
-    vector[row] = change.a;
-    if (!change.a.is_zero() || !change.b.is_zero())
-      atomicOr(reinterpret_cast<uint32_t*>(changed.words.data) + row / 32, 1U << row % 32);
+  GROTTO_INLINE void operator()(const Row& row) const {
+    const Scalar x = sums(row, Matrix::a);
+    if (row.is_in_band) vector[row.index] = x;
+    const bool is_same_in_a = x.is_zero();
+    const Scalar y = sums(row, Matrix::b, is_same_in_a);
+    const uint32_t marks = warp_ballot(!is_same_in_a || !y.is_zero());
+    if (warp_lane() == 0 && marks != 0) {
+      atomicOr(reinterpret_cast<uint32_t*>(changed.words.data) + row.index / 32,
+               marks << row.index % 32);
+    }
   }
 };
 
@@ -51,25 +52,23 @@ struct ScalarList : ChangeInRows {
 
 // Starts each scalar with y ∘ Dx, and puts y in the place of Dx.
 struct ExchangeForY : ScalarList {
-  GROTTO_INLINE void operator()(uint32_t i) const {
-    const uint32_t row = first_row + i;
-    Scalar y{};
-    if (has_changed(row)) {
-      y = differences(row, Matrix::b);
-      if (lists(row)) scalar_of(row) = y * vector[row];
-    }
-    vector[row] = y;
+  GROTTO_INLINE void operator()(const Row& row) const {
+    const bool is_changed = has_changed(row);
+    const bool is_listed = is_changed && lists(row.index);
+    const Scalar dx = is_listed ? vector[row.index] : Scalar{};
+    const Scalar y = sums(row, Matrix::b, is_changed);
+    if (is_listed) scalar_of(row.index) = y * dx;
+    if (row.is_in_band) vector[row.index] = y;
   }
 };
 
 struct AddXTimesDy : ScalarList {
-  GROTTO_INLINE void operator()(uint32_t i) const {
-    const uint32_t row = first_row + i;
-    if (!lists(row) || !has_changed(row)) return;
-    const Scalar x = differences(row, Matrix::a);
+  GROTTO_INLINE void operator()(const Row& row) const {
+    const Scalar x = sums(row, Matrix::a, has_changed(row) && lists(row.index));
     if (x.is_zero()) return;
-    Scalar& scalar = scalar_of(row);
-    scalar = scalar + x * vector[row];
+    Scalar& scalar = scalar_of(row.index);
+    const Scalar y_times_dx = scalar;
+    scalar = y_times_dx + x * vector[row.index];
   }
 };
 
@@ -84,7 +83,7 @@ void upload(Transfer& transfer, const Witness& reference, const DerivativeTables
 void Derivative::subtract_reference() const {
   stream.fill(changed_rows.words.bytes(), 0);
   for_each_band([&](const RowBand& band) {
-    launch(stream, band.rows.count, SubtractReference{ChangeInRows::of(*this, band)});
+    launch_for_rows(stream, band.rows, SubtractReference{ChangeInRows::of(*this, band)});
   });
 }
 
@@ -96,11 +95,13 @@ void Derivative::find_scalars(IndexRange rows, DeviceSpan<Fr> scalars) const {
   const auto list_for = [&](const RowBand& band) {
     return ScalarList{ChangeInRows::of(*this, band), rows, scalars.as<Scalar>()};
   };
-  for_each_band(
-      [&](const RowBand& band) { launch(stream, band.rows.count, ExchangeForY{list_for(band)}); });
+  for_each_band([&](const RowBand& band) {
+    launch_for_rows(stream, band.rows, ExchangeForY{list_for(band)});
+  });
   differentiate();
-  for_each_band(
-      [&](const RowBand& band) { launch(stream, band.rows.count, AddXTimesDy{list_for(band)}); });
+  for_each_band([&](const RowBand& band) {
+    launch_for_rows(stream, band.rows, AddXTimesDy{list_for(band)});
+  });
 }
 
 // `differentiate` leaves a factor of n / 2^32, and a Montgomery form that is read as an integer has

@@ -1,8 +1,10 @@
-// Evaluating one row of a circuit, straight from a packed witness.
+// Evaluating the rows of a circuit, straight from a packed witness.
 #pragma once
 
 #include "backend/cuda/arithmetic/field.cuh"
 #include "backend/cuda/bits.cuh"
+#include "backend/cuda/launch.cuh"
+#include "backend/cuda/warp.cuh"
 #include "backend/plan/chunks.h"
 
 namespace grotto::cuda {
@@ -44,9 +46,14 @@ struct DifferenceView {
   }
 };
 
-struct RowSides {
-  Scalar a;
-  Scalar b;
+// A row, and where its terms are. All the threads of a warp have neighbouring rows and make the
+// same calls, so a thread whose row is outside the band has one too, with no terms.
+struct Row {
+  uint32_t index;
+  bool is_in_band;
+  const uint32_t* term_starts;  // Null also for the rows that pad the domain.
+  uint32_t first_variable;
+  uint32_t first_port;
 };
 
 template <class Variables>
@@ -54,44 +61,52 @@ struct RowSums {
   DeviceCircuit circuit;
   Variables variables;
 
-  // Zeros for the rows that pad the domain.
-  GROTTO_INLINE RowSides operator()(uint32_t row) const {
-    if (row >= circuit.row_count) return {};
-    const Placement placement = placement_of(row);
-    return {sum(placement, row, Matrix::a), sum(placement, row, Matrix::b)};
-  }
-
-  // Only for a row of the circuit, and for A or B.
-  GROTTO_INLINE Scalar operator()(uint32_t row, Matrix side) const {
-    return sum(placement_of(row), row, side);
+  // The value of the row's A or B side, or zero if this thread does not want it.
+  GROTTO_INLINE Scalar operator()(const Row& row, Matrix side, bool is_wanted = true) const {
+    Terms own{0, 0, row.first_variable, row.first_port};
+    if (is_wanted && row.term_starts != nullptr) {
+      own.begin = row.term_starts[static_cast<uint32_t>(side)];
+      own.end = row.term_starts[static_cast<uint32_t>(side) + 1];
+    }
+    // SHA-256 has a row of 250 terms among every thousand short ones. The whole warp sums such a
+    // row, since it would otherwise wait for one thread.
+    const bool is_long = own.end - own.begin > kMostTermsForOneThread;
+    Scalar total = is_long ? Scalar{} : sum(own, 1);
+    for (uint32_t lanes = warp_ballot(is_long); lanes != 0; lanes &= lanes - 1) {
+      const unsigned owner = __popc(~lanes & (lanes - 1));
+      Terms shared = warp_broadcast(own, owner);
+      shared.begin += warp_lane();
+      const Scalar whole = warp_sum(sum(shared, kWarpSize));
+      if (warp_lane() == owner) total = whole;
+    }
+    return total;
   }
 
  private:
-  // The last that starts at or before the row.
-  GROTTO_INLINE Placement placement_of(uint32_t row) const {
-    uint32_t first = 0;
-    for (uint32_t count = circuit.placements.size; count > 1; count -= count / 2) {
-      if (circuit.placements.data[first + count / 2].first_row <= row) first += count / 2;
-    }
-    return circuit.placements.data[first];
-  }
+  static constexpr uint32_t kMostTermsForOneThread = 96;
 
-  GROTTO_INLINE Scalar sum(const Placement& placement, uint32_t row, Matrix side) const {
-    const uint32_t* starts =
-        &circuit.term_starts
-             .data[placement.block + 2 * (row - placement.first_row) + static_cast<uint32_t>(side)];
+  struct Terms {
+    uint32_t begin;
+    uint32_t end;
+    uint32_t first_variable;
+    uint32_t first_port;
+  };
+
+  GROTTO_INLINE Scalar sum(const Terms& terms, uint32_t stride) const {
     const auto* coefficients = reinterpret_cast<const Scalar*>(circuit.coefficients.data);
     Scalar total{};
-    for (uint32_t i = starts[0], end = starts[1]; i < end; ++i) {
+#pragma unroll 1
+    for (uint32_t i = terms.begin; i < terms.end; i += stride) {
       const Term term = circuit.terms.data[i];
       const uint32_t variable =
           (term.wire & Term::kPortFlag) != 0
-              ? circuit.ports.data[placement.first_port + (term.wire ^ Term::kPortFlag)]
-              : placement.first_variable + term.wire;
+              ? circuit.ports.data[terms.first_port + (term.wire ^ Term::kPortFlag)]
+              : terms.first_variable + term.wire;
+      const bool is_field = contains(circuit.fields, variable) && variable != 0;
       if (const int bit = variables.bit(variable); bit != 0) {
         const Scalar coefficient = coefficients[term.coefficient];
         total = bit > 0 ? total + coefficient : total - coefficient;
-      } else if (variable != 0 && contains(circuit.fields, variable)) {
+      } else if (is_field) {
         const Scalar value = variables.field(rank(circuit.fields, variable));
         total = total + (term.coefficient == Term::kUnitCoefficient
                              ? value
@@ -101,5 +116,38 @@ struct RowSums {
     return total;
   }
 };
+
+// A block takes so many consecutive rows, so that a thread seldom has to search for a placement.
+constexpr uint32_t kRowsInBlock = 2048;
+constexpr unsigned kRowThreads = 128;
+
+template <class Body>
+__global__ void __launch_bounds__(kRowThreads, 8) for_each_row(IndexRange band, Body body) {
+  const DeviceCircuit& circuit = body.sums.circuit;
+  const uint32_t first_row = (band.first / kRowsInBlock + blockIdx.x) * kRowsInBlock;
+  const Placement* placement = circuit.placements.data;
+  const Placement* const last = placement + circuit.placements.size - 1;
+  for (uint32_t count = circuit.placements.size; count > 1; count -= count / 2) {
+    if (placement[count / 2].first_row <= first_row) placement += count / 2;
+  }
+#pragma unroll 1
+  for (uint32_t row = first_row + threadIdx.x; row < first_row + kRowsInBlock; row += blockDim.x) {
+    while (placement != last && placement[1].first_row <= row) ++placement;
+    const bool is_in_band = row - band.first < band.count;
+    const uint32_t* starts =
+        is_in_band && row < circuit.row_count
+            ? &circuit.term_starts.data[placement->block + 2 * (row - placement->first_row)]
+            : nullptr;
+    body(Row{row, is_in_band, starts, placement->first_variable, placement->first_port});
+  }
+}
+
+// Runs body(row) for every row of the band. The body has a RowSums named `sums`.
+template <class Body>
+void launch_for_rows(const Stream& stream, IndexRange band, const Body& body) {
+  if (band.count == 0) return;
+  const size_t blocks = divide_up(band.end(), kRowsInBlock) - band.first / kRowsInBlock;
+  launch_blocks(stream, for_each_row<Body>, {blocks, kRowThreads}, band, body);
+}
 
 }  // namespace grotto::cuda

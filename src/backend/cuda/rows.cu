@@ -1,6 +1,5 @@
 #include "backend/cuda/rows.h"
 
-#include "backend/cuda/launch.cuh"
 #include "backend/cuda/row_sums.cuh"
 
 namespace grotto::cuda {
@@ -26,18 +25,18 @@ struct FlatRows {
 
 struct EvaluateRow {
   RowSums<WitnessView> sums;
-  uint32_t first_row;
   Scalar* a;
   Scalar* b;  // If null, `a` gets the product.
 
-  GROTTO_INLINE void operator()(uint32_t i) const {
-    const uint32_t row = first_row + i;
-    const RowSides sides = sums(row);
+  GROTTO_INLINE void operator()(const Row& row) const {
+    const Scalar in_a = sums(row, Matrix::a);
+    const Scalar in_b = sums(row, Matrix::b);
+    if (!row.is_in_band) return;
     if (b == nullptr) {
-      a[row] = sides.a * sides.b;
+      a[row.index] = in_a * in_b;
     } else {
-      a[row] = sides.a;
-      b[row] = sides.b;
+      a[row.index] = in_a;
+      b[row.index] = in_b;
     }
   }
 };
@@ -70,11 +69,10 @@ void upload(Transfer& transfer, const Circuit& circuit, const DeviceCircuit& to)
 
 void evaluate_rows(const Stream& stream, const DeviceCircuit& circuit, const DeviceWitness& witness,
                    const RowBand& band, const RowVectors& vectors) {
-  launch(stream, band.rows.count,
-         EvaluateRow{{circuit, WitnessView::of(circuit, witness, band)},
-                     band.rows.first,
-                     vectors.a.as<Scalar>(),
-                     vectors.b.as<Scalar>()});
+  launch_for_rows(stream, band.rows,
+                  EvaluateRow{{circuit, WitnessView::of(circuit, witness, band)},
+                              vectors.a.as<Scalar>(),
+                              vectors.b.as<Scalar>()});
 }
 
 }  // namespace grotto::cuda

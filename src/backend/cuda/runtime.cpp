@@ -34,9 +34,15 @@ Card card_of_device(int ordinal) {
   return {.architecture = static_cast<unsigned>(10 * card.major + card.minor),
           .multiprocessors = static_cast<unsigned>(card.multiProcessorCount),
           .megahertz = static_cast<unsigned>(kilohertz / 1000),
-          .registers_per_multiprocessor = static_cast<uint32_t>(card.regsPerMultiprocessor),
-          .shared_bytes_per_block = card.sharedMemPerBlock,
-          .shared_bytes_per_multiprocessor = card.sharedMemPerMultiprocessor};
+          .registers_per_multiprocessor = static_cast<uint32_t>(card.regsPerMultiprocessor)};
+}
+
+size_t shared_bytes_per_multiprocessor() {
+  int size = 0;
+  check(
+      cudaDeviceGetAttribute(&size, cudaDevAttrMaxSharedMemoryPerMultiprocessor, current_device()),
+      "tell the size of its shared memory");
+  return size;
 }
 
 Tuning tuning_of_device(int ordinal) { return Tuning::of(card_of_device(ordinal)); }
@@ -88,6 +94,14 @@ void Stream::copy(std::span<const uint8_t> from, DeviceSpan<uint8_t> to) const {
 
 void Stream::copy(DeviceSpan<uint8_t> from, std::span<uint8_t> to) const {
   check(cudaMemcpyAsync(to.data(), from.data, from.size, cudaMemcpyDeviceToHost, handle()),
+        "copy from the GPU");
+}
+
+void Stream::copy_row_starts(DeviceSpan<uint8_t> from, size_t rows, std::span<uint8_t> to) const {
+  if (rows == 0) return;
+  const size_t width = to.size() / rows;
+  check(cudaMemcpy2DAsync(to.data(), width, from.data, from.size / rows, width, rows,
+                          cudaMemcpyDeviceToHost, handle()),
         "copy from the GPU");
 }
 

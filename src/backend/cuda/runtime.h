@@ -22,7 +22,8 @@ namespace grotto::cuda {
 void check(cudaError_t status, std::string_view action);
 
 int current_device();
-void select_device(unsigned ordinal);  // For the calling thread.
+void select_device(unsigned ordinal);      // For the calling thread.
+size_t shared_bytes_per_multiprocessor();  // Of the current device.
 
 // These open no context on the device.
 cudaDeviceProp properties_of_device(int ordinal);
@@ -87,6 +88,8 @@ class Stream {
   void fill(DeviceSpan<uint8_t> memory, uint8_t value) const;
   void copy(std::span<const uint8_t> from, DeviceSpan<uint8_t> to) const;
   void copy(DeviceSpan<uint8_t> from, std::span<uint8_t> to) const;
+  // Cuts `from` into so many rows, and fills `to` with the start of each.
+  void copy_row_starts(DeviceSpan<uint8_t> from, size_t rows, std::span<uint8_t> to) const;
   void wait() const;
 
  private:

@@ -15,8 +15,14 @@ Absence why_no_gpu() {
 
 Card describe_card(unsigned /*ordinal*/) { throw std::logic_error("there is no GPU"); }
 double measure_bus(unsigned /*ordinal*/) { throw std::logic_error("there is no GPU"); }
+std::optional<AdditionTimes> time_additions(unsigned /*ordinal*/, uint64_t /*device_bytes*/) {
+  throw std::logic_error("there is no GPU");
+}
 
-Backends make_backends(std::span<const unsigned> /*ordinals*/) { return {}; }
+Backends make_backends(std::span<const unsigned> /*ordinals*/,
+                       const AdditionsChoice& /*additions*/) {
+  return {};
+}
 
 BatchDevice batch_device(unsigned /*ordinal*/, uint64_t /*device_bytes*/) { return {}; }
 

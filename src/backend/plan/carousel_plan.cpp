@@ -22,7 +22,7 @@ FieldBases FieldBases::of(const Circuit& circuit, const KeySection& section) {
 
 CarouselPlan CarouselPlan::of(const KeyShape& shape, Tuning tuning, uint64_t buffer_size,
                               size_t seats, size_t batch) {
-  tuning.affine_batch = 0;  // A chunk is too short for affine additions to pay.
+  tuning.additions = Additions::xyzz;  // A chunk is too short for affine additions to pay.
   CarouselPlan plan{seats, batch, buffer_size};
   for (const KeySection& section : shape.witness_sections()) {
     const MsmShape bits{.coordinate_size = section.point_size() / 2,

@@ -4,10 +4,10 @@ namespace grotto::cuda {
 namespace {
 
 // Prices on an H100, in mixed XYZZ additions in G1.
-constexpr double kNttStep = 0.026;  // For each element and level.
-constexpr double kRow = 0.55;
-constexpr double kAffineInG2 = 2.9;
-constexpr double kXyzzInG2 = 6.1;
+constexpr double kNttStep = 0.0225;  // For each element and level.
+constexpr double kRow = 0.25;
+constexpr double kAffineInG2 = 3.3;
+constexpr double kXyzzInG2 = 3.8;
 constexpr double kMsmOverRecipe = 1.16;  // A recipe's cost leaves out listing and transposing.
 
 // The seconds for which some work needs each part of the machine.
@@ -119,7 +119,7 @@ class JobWork {
 
   static double price_in(const KeySection& section, const MsmRecipe& msm) {
     if (!section.is_in_g2()) return 1;
-    return msm.tuning.affine_batch > 0 ? kAffineInG2 : kXyzzInG2;
+    return msm.tuning.additions == Additions::xyzz ? kXyzzInG2 : kAffineInG2;
   }
 
   const MemoryPlan& plan_;

@@ -20,8 +20,7 @@ DeviceCircuit DeviceCircuit::take(Arena& arena, const Circuit& circuit) {
           .fields = DeviceIndexSet::take(arena, circuit.variable_count())};
 }
 
-Ntt Ntt::take(Arena& arena, const TileShape& tile, const Domain& domain, const Fr& shift,
-              Direction direction) {
+Ntt Ntt::take(Arena& arena, const Domain& domain, const Fr& shift, Direction direction) {
   std::vector<Pass> passes;
   unsigned log_stride = 0;
   for (unsigned left = (domain.log_size() - 1) / Pass::kMaxLogRows + 1; left > 0; --left) {
@@ -31,36 +30,35 @@ Ntt Ntt::take(Arena& arena, const TileShape& tile, const Domain& domain, const F
     passes.push_back(
         {.log_rows = log_rows,
          .log_stride = log_stride,
-         .roots = arena.take<RootPiece>(kPiecesInRoot * rows / 2),
          .low = arena.take<Fr>(log_stride > 0 || shift != Fr::one() ? rows << log_low : 0),
          .high = arena.take<Fr>(log_stride > log_low ? rows << (log_stride - log_low) : 0)});
     log_stride += log_rows;
   }
   if (direction == Direction::to_coefficients) std::ranges::reverse(passes);
-  return {tile, domain, shift, direction, std::move(passes)};
+  return {domain, shift, direction, arena.take<TwiddleTable::Piece>(TwiddleTable::kSize),
+          std::move(passes)};
 }
 
-QuotientNtts QuotientNtts::take(Arena& arena, const TileShape& tile, const Domain& domain) {
+QuotientNtts QuotientNtts::take(Arena& arena, const Domain& domain) {
   using enum Ntt::Direction;
-  return {Ntt::take(arena, tile, domain, Fr::one(), to_coefficients),
-          Ntt::take(arena, tile, domain, Domain::coset_shift(), to_values),
-          Ntt::take(arena, tile, domain, Domain::coset_shift(), to_coefficients)};
+  return {Ntt::take(arena, domain, Fr::one(), to_coefficients),
+          Ntt::take(arena, domain, Domain::coset_shift(), to_values),
+          Ntt::take(arena, domain, Domain::coset_shift(), to_coefficients)};
 }
 
-DerivativeTables DerivativeTables::take(Arena& arena, const TileShape& tile,
-                                        const Circuit& circuit) {
+DerivativeTables DerivativeTables::take(Arena& arena, const Circuit& circuit) {
   using enum Ntt::Direction;
-  return {Ntt::take(arena, tile, circuit.domain(), Fr::one(), to_coefficients),
-          Ntt::take(arena, tile, circuit.domain(), Fr::one(), to_values),
+  return {Ntt::take(arena, circuit.domain(), Fr::one(), to_coefficients),
+          Ntt::take(arena, circuit.domain(), Fr::one(), to_values),
           DeviceWitness::take(arena, circuit, circuit.fields.count())};
 }
 
-KeyTables KeyTables::take(Arena& arena, const KeyShape& shape, const TileShape& tile) {
+KeyTables KeyTables::take(Arena& arena, const KeyShape& shape) {
   const Circuit& circuit = shape.circuit;
   const size_t staged_points = std::clamp<size_t>(circuit.domain().size() / 16, 16, 1 << 15);
   const auto take_for_scalars = [&]() -> decltype(for_scalars) {
-    if (shape.form() == KeyForm::plain) return QuotientNtts::take(arena, tile, circuit.domain());
-    return DerivativeTables::take(arena, tile, circuit);
+    if (shape.form() == KeyForm::plain) return QuotientNtts::take(arena, circuit.domain());
+    return DerivativeTables::take(arena, circuit);
   };
   KeyTables tables{.rows = DeviceCircuit::take(arena, circuit),
                    .for_scalars = take_for_scalars(),

@@ -5,7 +5,6 @@
 #include <variant>
 
 #include "backend/plan/arena.h"
-#include "backend/plan/tuning.h"
 #include "groth16/key_shape.h"
 
 namespace grotto::cuda {
@@ -48,6 +47,27 @@ struct DeviceCircuit {
   static DeviceCircuit take(Arena& arena, const Circuit& circuit);
 };
 
+// The roots for butterflies among four elements that lie q apart. Slot q + j is for the butterfly
+// at offset j, and holds w^j, w^2j and w^3j as fixed factors, where w has order 4q. The pieces of
+// neighbouring slots are interleaved, so that neighbouring threads read neighbouring memory.
+struct TwiddleTable {
+  using Piece = std::array<uint64_t, 2>;
+
+  static constexpr uint32_t kSlots = 256;
+  static constexpr uint32_t kInterleaved = 8;
+  static constexpr uint32_t kPiecesInRoot = 8;
+  static constexpr uint32_t kSize = kSlots * 3 * kPiecesInRoot;
+
+  static constexpr uint32_t first_piece(uint32_t slot) {
+    return slot / kInterleaved * (3 * kPiecesInRoot * kInterleaved) + slot % kInterleaved;
+  }
+
+  // Counted from the slot's first piece.
+  static constexpr uint32_t piece(uint32_t power, uint32_t number) {
+    return ((power - 1) * kPiecesInRoot + number) * kInterleaved;
+  }
+};
+
 // One direction of the transform between a polynomial's values on the points shift · ω^i, in
 // natural order, and its coefficients, in bit-reversed order. Interpolation leaves out the division
 // by n.
@@ -58,32 +78,25 @@ struct DeviceCircuit {
 struct Ntt {
   enum class Direction : uint8_t { to_values, to_coefficients };
 
-  using RootPiece = std::array<uint64_t, 2>;
-  static constexpr unsigned kPiecesInRoot = 8;
-
   struct Pass {
     static constexpr unsigned kMaxLogRows = 9;
     static constexpr unsigned kLogLowColumns = 9;
 
     unsigned log_rows;
     unsigned log_stride;
-    // Half of the roots of unity of order `rows`, as fixed factors. The same piece of each lies
-    // together, so that threads with neighbouring roots read neighbouring memory.
-    DeviceSpan<RootPiece> roots;
     // An element's factor is low[row][low bits of column] · high[row][the rest]. Either table is
     // empty where it would hold only ones.
     DeviceSpan<Fr> low;
     DeviceSpan<Fr> high;
   };
 
-  TileShape tile;
   Domain domain;
   Fr shift;
   Direction direction;
+  DeviceSpan<TwiddleTable::Piece> roots;
   std::vector<Pass> passes;
 
-  static Ntt take(Arena& arena, const TileShape& tile, const Domain& domain, const Fr& shift,
-                  Direction direction);
+  static Ntt take(Arena& arena, const Domain& domain, const Fr& shift, Direction direction);
 };
 
 // The transforms that find the quotient's coefficients, which are a plain key's scalars for H.
@@ -92,7 +105,7 @@ struct QuotientNtts {
   Ntt to_coset;
   Ntt from_coset;
 
-  static QuotientNtts take(Arena& arena, const TileShape& tile, const Domain& domain);
+  static QuotientNtts take(Arena& arena, const Domain& domain);
 };
 
 // The transforms that differentiate the rows, and the witness that a derived key was made around.
@@ -101,7 +114,7 @@ struct DerivativeTables {
   Ntt to_domain;
   DeviceWitness reference;
 
-  static DerivativeTables take(Arena& arena, const TileShape& tile, const Circuit& circuit);
+  static DerivativeTables take(Arena& arena, const Circuit& circuit);
 };
 
 // For each section, the number of the first point that failed to decode.
@@ -117,7 +130,7 @@ struct KeyTables {
   DeviceSpan<uint8_t> staging;
   DeviceSpan<uint32_t> bad_staged_points;
 
-  static KeyTables take(Arena& arena, const KeyShape& shape, const TileShape& tile);
+  static KeyTables take(Arena& arena, const KeyShape& shape);
 };
 
 }  // namespace grotto::cuda

@@ -172,7 +172,7 @@ MemoryPlan MemoryPlan::within(const KeyShape& shape, const Tuning& tuning,
 }
 
 KeyMemory MemoryPlan::take_key_memory(Arena& arena, const KeyShape& shape) const {
-  KeyMemory memory{KeyTables::take(arena, shape, sections.front().msm.tuning.tile)};
+  KeyMemory memory{KeyTables::take(arena, shape)};
   if (carousel) memory.carousel = carousel->take_memory(arena, shape);
   for (size_t i = 0; i < kSumCount; ++i)
     memory.resident_bases[i] = arena.take<uint8_t>(sections[i].resident_bytes());

@@ -34,8 +34,10 @@ struct Windows {
   constexpr unsigned log_row_size() const { return narrow_width() - 1; }
   constexpr unsigned first_row(unsigned window) const { return window + wide_below(window); }
   constexpr unsigned row_count() const { return first_row(count); }
+
+  // In a batch, each member's windows are numbered on from those of the member before.
   constexpr uint32_t first_bucket(unsigned window) const {
-    return first_row(window) << log_row_size();
+    return (window / count * row_count() + first_row(window % count)) << log_row_size();
   }
 };
 
@@ -64,7 +66,8 @@ struct BitSharers : IndexRange {
   constexpr size_t bucket_count() const { return size_t{1} << count; }
 };
 
-// How the terms of a chunk are divided. A pass takes this many of its terms and windows.
+// How the terms of a chunk are divided. A pass takes this many of its terms, and this many of
+// the windows of the whole batch.
 struct PassSize {
   size_t terms;
   unsigned windows;
@@ -73,7 +76,9 @@ struct PassSize {
 // How a list of entries is cut up for batched affine additions. Each thread advances many slices
 // together, one entry at a time.
 struct AffineSlices {
-  uint32_t length;
+  static constexpr uint32_t kInterleaved = 32;  // Slices' states are laid out in groups of so many.
+
+  uint32_t length;  // It is odd, so that transposing meets no conflicts in shared memory.
   uint32_t count;
   uint32_t threads;
 };
@@ -91,7 +96,8 @@ struct PassScratch {
 
   DeviceSpan<uint32_t> affine_sum_buckets;
   DeviceSpan<uint8_t> affine_sums;
-  DeviceSpan<uint8_t> prepared_additions;
+  DeviceSpan<uint8_t> affine_sums_of_halves;
+  DeviceSpan<uint8_t> slice_states;
   DeviceSpan<uint8_t> denominator_products;
 
   std::array<Spills, 2> spills;
@@ -113,7 +119,7 @@ struct MsmRecipe {
   static constexpr unsigned kStreams = MsmMemory::kStreams;
   static constexpr unsigned kMostWindows = 32;
   static constexpr unsigned kMostRows = 2 * kMostWindows;
-  static constexpr unsigned kLongestAffineSlice = 32;
+  static constexpr unsigned kLongestAffineSlice = 127;
   static constexpr unsigned kSpillSliceLength = 8;
 
   Tuning tuning;
@@ -121,28 +127,49 @@ struct MsmRecipe {
   Windows windows;
   size_t entries;  // The most in one pass.
 
+  // If so, no bucket is kept for a whole digit. The affine sums of a pass each go to one bucket for
+  // the low half of the digit and to another for the high half. That trades the folding of
+  // millions of buckets for affine additions, and pays where each bucket would be met only once.
+  bool halves_digits = false;
+
+  bool runs_beside_affine_additions = false;  // See on_stream.
+
   // The quickest recipe that fits in `memory`.
   static std::optional<MsmRecipe> choose(const Tuning& tuning, const MsmShape& shape,
                                          size_t memory);
 
-  PassSize pass_size(size_t chunk_terms) const;
+  PassSize pass_size(size_t chunk_terms, size_t members) const;
 
-  // Nothing if the list is too short, or its buckets too empty, for affine additions to pay.
-  std::optional<AffineSlices> affine_slices(size_t entry_count, size_t bucket_count) const;
+  // With mixed additions the main stream's are affine, and the other's are not.
+  MsmRecipe on_stream(size_t stream) const;
+
+  // False if the list is too short, or its buckets too empty, for affine additions to pay.
+  bool adds_affinely(size_t entry_count, size_t bucket_count) const;
+  AffineSlices affine_slices(size_t entry_count) const;
 
   // How many entries a thread adds up in XYZZ coordinates.
   size_t slice_length(size_t entry_count) const;
 
   // The lengths of the arrays in a PassScratch.
   size_t list_capacity() const { return entries + kLongestAffineSlice; }
-  size_t most_affine_slices() const;
+  size_t most_affine_slices(size_t entry_count) const;
   size_t most_affine_threads() const;
   size_t most_affine_sums() const;
   size_t most_spills() const;
 
   // A batch that has only bits for scalars needs no windows.
   unsigned window_count() const { return shape.terms == 0 ? 0 : windows.count; }
-  size_t bucket_count() const { return windows.first_bucket(window_count()); }  // For each member.
+
+  // The buckets that are kept, which are those of the windows unless digits are halved.
+  unsigned log_row_size() const {
+    return halves_digits ? (windows.log_row_size() + 1) / 2 : windows.log_row_size();
+  }
+  size_t buckets_kept_for(size_t window_buckets) const {
+    return (window_buckets >> windows.log_row_size()) * (halves_digits ? 2 : 1) << log_row_size();
+  }
+  size_t bucket_count() const {  // For each member.
+    return buckets_kept_for(windows.first_bucket(window_count()));
+  }
   size_t pattern_bucket_count(size_t members) const;
 
   MsmMemory take_memory(Arena& arena) const;

@@ -26,7 +26,7 @@ class Allowances {
         ample_(4 * vector_),
         with_whole_witness_(MemoryPlan::least_workspace(shape, UINT64_MAX)),
         free_(left_after(room.device_bytes, Arena::measure([&](Arena& arena) {
-                           KeyTables::take(arena, shape, tuning.tile);
+                           KeyTables::take(arena, shape);
                            // Each section of resident bases may be padded to the arena's alignment.
                            for (size_t i = 0; i < kSumCount; ++i) arena.take<uint8_t>(1);
                          }))) {}

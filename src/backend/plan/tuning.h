@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "backend/plan/additions.h"
+
 namespace grotto::cuda {
 
 // A card's properties, as its driver reports them. The defaults are an RTX 3090's.
@@ -10,17 +12,6 @@ struct Card {
   unsigned multiprocessors = 82;
   unsigned megahertz = 1695;  // Its boost clock.
   uint32_t registers_per_multiprocessor = 64 << 10;
-  uint64_t shared_bytes_per_block = 48 << 10;
-  uint64_t shared_bytes_per_multiprocessor = 100 << 10;
-};
-
-// The elements that one block of the NTT holds in shared memory, and the threads it has for them.
-struct TileShape {
-  static constexpr unsigned kMostThreads = 256;
-  static constexpr unsigned kResidentThreads = 768;  // On a multiprocessor, at 80 registers each.
-
-  unsigned log_size = 0;
-  unsigned threads = 0;
 };
 
 // What the plans need to know of a card.
@@ -31,9 +22,7 @@ struct Tuning {
   // How many threads of G1 additions the card holds at once.
   uint32_t resident_threads = 0;
 
-  // How many affine additions a thread makes for each inversion. Zero keeps all additions in XYZZ
-  // coordinates, which take half as many multiplications again but a fifth of the memory traffic.
-  uint32_t affine_batch = 0;
+  Additions additions = Additions::xyzz;
 
   // Affine additions pay only for long lists. The known-answer test's lists are short, and it sets
   // this so as to run the kernels that a real proof does.
@@ -41,8 +30,6 @@ struct Tuning {
 
   // What the CUDA context holds on the card: mostly a stack for every thread that could run.
   uint64_t context_bytes = 0;
-
-  TileShape tile;
 
   // Mixed XYZZ additions in G1, the unit in which plans are priced.
   double additions_per_second = 0;

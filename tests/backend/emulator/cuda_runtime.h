@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <set>
 #include <typeinfo>
 #include <vector>
 
@@ -44,6 +45,9 @@ inline thread_local std::vector<uint4> shared_memory;
 inline uint4* dynamic_shared_memory() { return shared_memory.data(); }
 
 inline void __syncthreads() {}
+inline int __popc(uint32_t x) { return std::popcount(x); }
+inline uint32_t __ballot_sync(uint32_t /*lanes*/, bool vote) { return vote ? 1 : 0; }
+inline uint32_t __shfl_sync(uint32_t /*lanes*/, uint32_t own, unsigned /*lane*/) { return own; }
 inline int __popcll(uint64_t x) { return std::popcount(x); }
 
 inline uint32_t __brev(uint32_t x) {
@@ -70,6 +74,7 @@ enum : uint8_t {
   cudaHostRegisterPortable,
   cudaLimitStackSize,
   cudaDevAttrClockRate,
+  cudaDevAttrMaxSharedMemoryPerMultiprocessor,
   cudaMemcpyHostToDevice,
   cudaMemcpyDeviceToHost
 };
@@ -87,8 +92,6 @@ struct cudaDeviceProp {
   int minor = 0;
   int multiProcessorCount = 1;
   int regsPerMultiprocessor = 64 << 10;
-  size_t sharedMemPerBlock = 48 << 10;
-  size_t sharedMemPerMultiprocessor = 228 << 10;
   size_t totalGlobalMem = size_t{8} << 30;
   int pciDomainID = 0;
   int pciBusID = 0x41;
@@ -106,7 +109,8 @@ struct cudaLaunchConfig_t {
 // Makes the emulator misbehave on this thread for as long as it lives.
 struct EmulatedFaults {
   bool refuses_to_pin = false;
-  const char* skipped_kernel = nullptr;  // Part of the name of one of its arguments' types.
+  const char* skipped_kernel = nullptr;     // Part of the name of one of its arguments' types.
+  std::set<uintptr_t>* launched = nullptr;  // Gathers the address of each kernel that is launched.
 
   static inline thread_local const EmulatedFaults* current = nullptr;
   std::shared_ptr<void> in_force{(current = this, nullptr), [](void*) { current = nullptr; }};
@@ -124,8 +128,8 @@ inline cudaError_t cudaSetDevice(int /*ordinal*/) { return done(); }
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* /*properties*/, int /*ordinal*/) {
   return done();
 }
-inline cudaError_t cudaDeviceGetAttribute(int* kilohertz, int /*attribute*/, int /*ordinal*/) {
-  return done(*kilohertz = 1'000'000);
+inline cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int /*ordinal*/) {
+  return done(*value = attribute == cudaDevAttrClockRate ? 1'000'000 : 228 << 10);
 }
 inline cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return done(*free = *total = cudaDeviceProp().totalGlobalMem);
@@ -155,6 +159,15 @@ inline cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, int /*direction*/,
                                    cudaStream_t /*stream*/) {
   return done(std::memcpy(to, from, size));
+}
+
+inline cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
+                                     size_t width, size_t height, int /*direction*/,
+                                     cudaStream_t /*stream*/) {
+  for (size_t row = 0; row < height; ++row)
+    std::memcpy(static_cast<char*>(to) + row * to_pitch,
+                static_cast<const char*>(from) + row * from_pitch, width);
+  return done();
 }
 
 inline cudaError_t cudaStreamCreateWithPriority(cudaStream_t* /*stream*/, int /*flags*/,
@@ -187,6 +200,8 @@ template <class... Args>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Args...),
                                Args... args) {
   const EmulatedFaults* faults = EmulatedFaults::current;
+  if (faults != nullptr && faults->launched != nullptr)
+    faults->launched->insert(reinterpret_cast<uintptr_t>(kernel));
   if (faults != nullptr && faults->skipped_kernel != nullptr &&
       std::strstr(typeid(kernel).name(), faults->skipped_kernel) != nullptr)
     return done();

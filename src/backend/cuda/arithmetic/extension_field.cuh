@@ -37,6 +37,8 @@ struct ExtensionField {
 
   static GROTTO_INLINE ExtensionField reduced(const ExtensionField& loose) { return loose; }
 
+  static GROTTO_INLINE ExtensionField tightened(const ExtensionField& loose) { return loose; }
+
   friend GROTTO_INLINE ExtensionField sum_of_products(const ExtensionField& a,
                                                       const ExtensionField& b,
                                                       const ExtensionField& c,

@@ -5,8 +5,8 @@
 
 namespace grotto::cuda {
 
-// An element in Montgomery form, with the same bytes as blst's. All but loose products are fully
-// reduced.
+// An element in Montgomery form, with the same bytes as blst's. It is fully reduced, unless it
+// comes from a function named loose.
 template <class Modulus>
 struct alignas(16) Field {
   static constexpr int kLimbs = Modulus::kLimbs;
@@ -39,26 +39,40 @@ struct alignas(16) Field {
 
   friend GROTTO_INLINE Field operator-(const Field& x, const Field& y) {
     Limbs<kLimbs> difference;
-    const uint32_t borrow = subtract(difference, x.limbs, y.limbs);
-    Limbs<kLimbs> correction = Modulus::value();
-#pragma unroll
-    for (int i = 0; i < kLimbs; ++i) correction[i] &= borrow;
-    return {add(difference, correction)};
+    if (subtract(difference, x.limbs, y.limbs) != 0) difference = add(difference, Modulus::value());
+    return {difference};
   }
 
   GROTTO_INLINE Field operator-() const { return Field{} - *this; }
 
   friend GROTTO_INLINE Field operator*(const Field& x, const Field& y) {
-    return reduced(loose_product(x, y));
+    if constexpr (MontgomerySum<Modulus>::kRunsIntoDebt) {
+      const MontgomerySum<Modulus> sum = rows_of_product(x, y);
+      return Field{sum.total()} - Field{sum.debt()};
+    } else {
+      return reduced(loose_product(x, y));
+    }
   }
 
-  // Below twice the modulus, so fit only to be a factor of another product, or to be squared.
-  friend GROTTO_INLINE Field loose_product(const Field& x, const Field& y) {
-    if constexpr (kLimbs > 8) return call_multiply(x, y);
-    return multiply(x, y);
+  // Below twice the modulus, so fit only to be a factor of another product, or to be squared. It is
+  // a call, since with every product inlined a point addition overflows the instruction cache.
+  friend __device__ __noinline__ Field loose_product(Field x, Field y) {
+    static_assert(Modulus::kSpareBits >= 2);
+    return {rows_of_product(x, y).total()};
+  }
+
+  // Below twice the modulus.
+  friend GROTTO_INLINE Field loose_sum(const Field& x, const Field& y) {
+    return {add(x.limbs, y.limbs)};
   }
 
   static GROTTO_INLINE Field reduced(const Field& loose) { return reduce_once(loose.limbs); }
+
+  // Takes twice the modulus off a value that is at least that large.
+  static GROTTO_INLINE Field tightened(const Field& x) {
+    constexpr Limbs<kLimbs> kTwice = shifted_up(Modulus::value());
+    return subtract_if_possible(x.limbs, kTwice);
+  }
 
   // a·b + c·d, for three quarters of the price of two products.
   friend GROTTO_INLINE Field sum_of_products(const Field& a, const Field& b, const Field& c,
@@ -97,42 +111,27 @@ struct alignas(16) Field {
 
  private:
   // By value, so that operands in memory are loaded 16 bytes at a time.
-  static GROTTO_INLINE Field multiply(Field x, Field y) {
+  static GROTTO_INLINE MontgomerySum<Modulus> rows_of_product(Field x, Field y) {
     MontgomerySum<Modulus> sum;
 #pragma unroll
     for (int i = 0; i < kLimbs; ++i) {
       sum.add_row(x.limbs, y.limbs[i]);
       sum.shed_limb();
     }
-    return {sum.total()};
+    return sum;
   }
 
-  // With its products inlined, a point addition overflows the instruction cache.
-  static __device__ __noinline__ Field call_multiply(Field x, Field y) { return multiply(x, y); }
-
-  static GROTTO_INLINE Limbs<kLimbs> add(Limbs<kLimbs> x, const Limbs<kLimbs>& y) {
-    CarryChain chain;
+  static GROTTO_INLINE Field subtract_if_possible(const Limbs<kLimbs>& x, const Limbs<kLimbs>& y) {
+    Field result;
+    const bool was_smaller = subtract(result.limbs, x, y) != 0;
 #pragma unroll
-    for (int i = 0; i < kLimbs; ++i) x[i] = chain.add(x[i], y[i]);
-    return x;
-  }
-
-  // Returns all ones if it borrowed, else zero.
-  static GROTTO_INLINE uint32_t subtract(Limbs<kLimbs>& difference, const Limbs<kLimbs>& x,
-                                         const Limbs<kLimbs>& y) {
-    CarryChain chain;
-#pragma unroll
-    for (int i = 0; i < kLimbs; ++i) difference[i] = chain.subtract(x[i], y[i]);
-    return chain.subtract(0, 0);
+    for (int i = 0; i < kLimbs; ++i) result.limbs[i] = was_smaller ? x[i] : result.limbs[i];
+    return result;
   }
 
   // For x below twice the modulus.
   static GROTTO_INLINE Field reduce_once(const Limbs<kLimbs>& x) {
-    Field result;
-    const bool was_reduced = subtract(result.limbs, x, Modulus::value()) != 0;
-#pragma unroll
-    for (int i = 0; i < kLimbs; ++i) result.limbs[i] = was_reduced ? x[i] : result.limbs[i];
-    return result;
+    return subtract_if_possible(x, Modulus::value());
   }
 };
 

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <array>
-
-#include "backend/cuda/arithmetic/carry_chain.cuh"
+#include "backend/cuda/arithmetic/limbs.cuh"
 
 namespace grotto::cuda {
-
-template <int kCount>
-using Limbs = std::array<uint32_t, kCount>;  // Low limb first.
 
 // The running total of a Montgomery product, which gains rows x · y_i and sheds one limb at a time.
 //
@@ -23,28 +18,37 @@ class MontgomerySum {
   static constexpr int kCount = Modulus::kLimbs;
 
  public:
+  // If so, the product is total() - debt(), which exceeds minus the modulus.
+  static constexpr bool kRunsIntoDebt = Modulus::value()[0] == 1 && Modulus::value()[1] == ~0U;
+
+  MontgomerySum() = default;
+
+  GROTTO_INLINE explicit MontgomerySum(const Limbs<kCount>& start) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) even_[i] = start[i];
+  }
+
   // Adds x · y, leaving out the limbs of x below `first`.
   GROTTO_INLINE void add_row(const Limbs<kCount>& x, uint32_t y, int first = 0) {
     add_odd_limbs(CarryChain(), x, y, first);
     if (first < kCount - 1) add_even_limbs(CarryChain(), x, y, first);
   }
 
-  // Adds the multiple of the modulus that clears the low limb, and divides by 2^32.
+  // Clears the low limb by a multiple of the modulus, and divides by 2^32.
   GROTTO_INLINE void shed_limb() {
     CarryChain into_odd;
     even_[0] = into_odd.add(even_[0], stray_);
     const uint32_t low = even_[0];
-    if constexpr (Modulus::value()[0] == 1 && Modulus::value()[1] == ~0U) {
-      // The multiple is m = -low, and its products with these two limbs need no multiplier: the
-      // first just carries one out of the low limb, and the second is (m - 1) · 2^32 + low.
-      const uint32_t carry = low == 0 ? 0 : 1;
-      const uint32_t high = ~low & -carry;
+    if constexpr (kRunsIntoDebt) {
+      // The multiple is -low. Adding low · (R - modulus) instead leaves a debt of low · R. The two
+      // low limbs of R - modulus are 2^32 - 1 and 0, so they only move `low` up one place.
+      constexpr Limbs<kCount> kComplement = negated(Modulus::value());
       odd_[0] = into_odd.add(odd_[0], low);
-      odd_[1] = into_odd.add(odd_[1], high);
-      add_odd_limbs(into_odd, Modulus::value(), high + carry, 2);
-      CarryChain into_even;
-      even_[1] = into_even.add(even_[1], carry);
-      add_even_limbs(into_even, Modulus::value(), high + carry, 2);
+      odd_[1] = into_odd.add(odd_[1], 0);
+      add_odd_limbs(into_odd, kComplement, low, 2);
+      add_even_limbs(CarryChain(), kComplement, low, 2);
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) debt_[i] = i + 1 < kCount ? debt_[i + 1] : low;
     } else {
       add_odd_limbs(into_odd, Modulus::value(), low * Modulus::kNegatedInverse, 0);
       add_even_limbs(CarryChain(), Modulus::value(), low * Modulus::kNegatedInverse, 0);
@@ -64,6 +68,8 @@ class MontgomerySum {
     for (int i = 0; i < kCount; ++i) total[i] = chain.add(even_[i], i == 0 ? stray_ : odd_[i - 1]);
     return total;
   }
+
+  GROTTO_INLINE const Limbs<kCount>& debt() const { return debt_; }
 
  private:
   GROTTO_INLINE void add_odd_limbs(CarryChain chain, const Limbs<kCount>& x, uint32_t y,
@@ -88,6 +94,7 @@ class MontgomerySum {
   Limbs<kCount + 1> even_{};
   Limbs<kCount + 1> odd_{};
   uint32_t stray_ = 0;
+  Limbs<kCount> debt_{};
 };
 
 }  // namespace grotto::cuda

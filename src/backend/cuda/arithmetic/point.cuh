@@ -5,6 +5,7 @@
 
 #include "algebra/curve.h"
 #include "backend/cuda/arithmetic/extension_field.cuh"
+#include "backend/cuda/arithmetic/shared_factor.cuh"
 
 namespace grotto::cuda {
 
@@ -35,14 +36,22 @@ struct XyzzPoint {
 
   GROTTO_INLINE bool is_infinity() const { return zz.is_zero(); }
 
-  // 8M + 2S, one reduction saved.
+  // 8M + 2S
   GROTTO_INLINE void add(const AffinePoint<F>& other) {
     if (other.is_infinity()) return;
     if (is_infinity()) {
       *this = from(other);
-    } else {
-      add_difference(other.x * zz - x, other.y * zzz - y);
+      return;
     }
+    const F dx = other.x * zz - x;
+    if (dx.is_zero()) [[unlikely]] {
+      add_with_same_x(other.y * zzz - y);
+      return;
+    }
+    const Cube cube = scale_by(dx);
+    const auto [new_zzz, other_y] = products(cube.dx3, other.y, zzz);
+    zzz = new_zzz;
+    finish(cube, other_y - y);
   }
 
   // 12M + 2S
@@ -53,12 +62,18 @@ struct XyzzPoint {
       return;
     }
     // Scaled to the denominators that the two points share.
-    XyzzPoint sum{x * other.zz, y * other.zzz, {}, {}};
-    const F dx = other.x * zz - sum.x;
-    const F dy = other.y * zzz - sum.y;
-    sum.zz = zz * other.zz;
-    sum.zzz = zzz * other.zzz;
-    sum.add_difference(dx, dy);
+    const auto [both_zz, own_x] = products(zz, x, other.zz);
+    const auto [both_zzz, own_y] = products(zzz, y, other.zzz);
+    XyzzPoint sum{own_x, own_y, both_zz, both_zzz};
+    const F other_x = other.x * zz;
+    const F other_y = other.y * zzz;
+    if (const F dx = other_x - sum.x; dx.is_zero()) [[unlikely]] {
+      sum.add_with_same_x(other_y - sum.y);
+    } else {
+      const Cube cube = sum.scale_by(dx);
+      sum.zzz = sum.zzz * cube.dx3;
+      sum.finish(cube, other_y - sum.y);
+    }
     *this = sum;
   }
 
@@ -75,19 +90,27 @@ struct XyzzPoint {
   }
 
  private:
-  // Adds the point that lies (dx, dy) away, over this point's denominators.
-  GROTTO_INLINE void add_difference(const F& dx, const F& dy) {
-    if (dx.is_zero()) {
-      *this = dy.is_zero() ? doubled(*this) : XyzzPoint{};
-      return;
-    }
-    const F dx2 = dx.squared();
-    const F dx3 = dx * dx2;
-    const F q = x * dx2;
+  // In these, the other point lies (dx, dy) away, over this point's denominators.
+  GROTTO_INLINE void add_with_same_x(const F& dy) {
+    *this = dy.is_zero() ? doubled(*this) : XyzzPoint{};
+  }
+
+  struct Cube {
+    F dx3;
+    F x_dx2;
+  };
+
+  // Makes the three products with dx², of which one is the sum's zz.
+  GROTTO_INLINE Cube scale_by(const F& dx) {
+    const SharedFactor<F> dx2(dx.squared());
+    const Cube cube{dx * dx2, x * dx2};
     zz = zz * dx2;
-    zzz = zzz * dx3;
-    x = dy.squared() - dx3 - q - q;
-    y = sum_of_products(dy, q - x, dx3, -y);
+    return cube;
+  }
+
+  GROTTO_INLINE void finish(const Cube& cube, const F& dy) {
+    x = dy.squared() - cube.dx3 - cube.x_dx2 - cube.x_dx2;
+    y = sum_of_products(dy, cube.x_dx2 - x, cube.dx3, -y);
   }
 };
 

@@ -13,124 +13,148 @@
 
 namespace grotto::cuda {
 
-// One step's additions, by slice: sums[sum] += bases[base].
-struct AffineAdditions {
-  static constexpr uint32_t kNone = 0xffffffff;
-  // Joins a sum's number if the two points are equal, so that dx and dy are a tangent's.
-  static constexpr uint32_t kDoubles = 0x80000000;
-
-  uint32_t* sums = nullptr;  // Null if there is no such step.
-  uint32_t* bases = nullptr;
-
-  GROTTO_INLINE uint32_t sum(uint32_t slice) const { return sums == nullptr ? kNone : sums[slice]; }
-};
-
-// Starts each sum with its first base, and lists the other entries step by step.
+// What a slice keeps from one step to the next. Threads that run together have neighbouring slices,
+// so the values of 32 threads are interleaved, 16 bytes at a time.
 template <class F>
-struct StartSums {
-  Entries entries;
-  AffineSlices slices;
-  const AffinePoint<F>* bases;
-  uint32_t* sum_buckets;
-  AffinePoint<F>* sums;
-  AffineAdditions additions;
+class SliceState {
+ public:
+  enum Value : uint8_t {
+    x,  // Of the sum so far.
+    y,
+    dx,         // Of the addition that waits for its thread's inversion.
+    scaled_dy,  // Times the dx of each addition that the thread prepared before it.
+    kValues
+  };
 
-  GROTTO_INLINE void operator()(uint32_t slice) const {
-    uint32_t previous = Entries::kNoBucket;
-    for (uint32_t step = 0; step < slices.length; ++step) {
-      const uint32_t entry = slice * slices.length + step;
-      const uint32_t bucket = entry < entries.count ? entries.buckets[entry] : Entries::kNoBucket;
-      const bool is_void = bucket == Entries::kNoBucket;
-      const uint32_t base = is_void ? 0 : entries.bases[entry];
-      if (!is_void && bucket != previous) {
-        sum_buckets[slice + bucket] = bucket;
-        sums[slice + bucket] = signed_base(bases, base);
-      }
-      if (step > 0) {
-        const uint32_t place = (step - 1) * slices.count + slice;
-        additions.sums[place] =
-            is_void || bucket != previous ? AffineAdditions::kNone : slice + bucket;
-        additions.bases[place] = base;
-      }
-      previous = bucket;
-    }
+  GROTTO_INLINE SliceState(uint4* all, uint32_t slice) {
+    constexpr uint32_t kWidth = AffineSlices::kInterleaved;
+    const uint32_t thread = slice * kLanes<F> + lane_in<F>();
+    first_ = all + size_t{thread / kWidth} * (kValues * kPieces * kWidth) + thread % kWidth;
   }
-};
 
-// An addition that waits for its thread's inversion.
-template <class F>
-struct PreparedAddition {
-  F dx;
-  F scaled_dy;  // Times the dx of each addition that the thread prepared before it.
-};
+  GROTTO_INLINE F get(Value value) const {
+    F element;
+#pragma unroll
+    for (unsigned i = 0; i < kPieces; ++i) reinterpret_cast<uint4*>(&element)[i] = piece(value, i);
+    return element;
+  }
 
-// Makes the additions that are due, and prepares the next.
-template <class F>
-struct AdvanceSums {
-  AffineSlices slices;
-  AffineAdditions due;
-  AffineAdditions next;
-  bool is_backward;
-  const AffinePoint<F>* bases;
-  AffinePoint<F>* sums;
-  PreparedAddition<F>* prepared;  // For each slice.
-  F* products;                    // For each thread, of all its dx.
+  GROTTO_INLINE void set(Value value, const F& element) const {
+#pragma unroll
+    for (unsigned i = 0; i < kPieces; ++i)
+      piece(value, i) = reinterpret_cast<const uint4*>(&element)[i];
+  }
 
-  GROTTO_INLINE void operator()(uint32_t thread) const {
-    F inverse = due.sums == nullptr ? F{} : inverse_of(products[thread]);
-    F product = F::one();
-    // A thread's slices lie all along the list, so each has its share of the void ones.
-    const uint32_t count = (slices.count - thread - 1) / slices.threads + 1;
-    const uint32_t stride = is_backward ? -slices.threads : slices.threads;
-    uint32_t slice = is_backward ? thread + (count - 1) * slices.threads : thread;
-    for (uint32_t i = 0; i < count; ++i, slice += stride) {
-      const uint32_t due_sum = due.sum(slice);
-      const uint32_t next_sum = next.sum(slice);
-      const uint32_t next_base = next.sums == nullptr ? 0 : next.bases[slice];
-      AffinePoint<F> sum{};
-      if (due_sum != AffineAdditions::kNone) {
-        AffinePoint<F>& home = sums[due_sum & ~AffineAdditions::kDoubles];
-        home = sum =
-            finish(home, prepared[slice], (due_sum & AffineAdditions::kDoubles) != 0, inverse);
-      }
-      if (next_sum == AffineAdditions::kNone) continue;
-      if (next_sum != due_sum) sum = sums[next_sum];
-      prepare(slice, sum, signed_base(bases, next_base), product);
-    }
-    products[thread] = F::reduced(product);
+  GROTTO_INLINE AffinePoint<F> sum() const { return {get(x), get(y)}; }
+
+  GROTTO_INLINE void set_sum(const AffinePoint<F>& sum) const {
+    set(x, sum.x);
+    set(y, sum.y);
   }
 
  private:
+  static constexpr unsigned kPieces = sizeof(F) / sizeof(uint4);
+
+  GROTTO_INLINE uint4& piece(Value value, unsigned i) const {
+    return first_[(value * kPieces + i) * AffineSlices::kInterleaved];
+  }
+
+  uint4* first_;
+};
+
+// Finishes the entry that is due in each slice, and prepares the next.
+template <class F>
+struct AdvanceSums {
+  using State = SliceState<F>;
+
+  Steps steps;
+  uint32_t step;
+  const StoredAffine<F>* bases;
+  uint4* states;
+  F* products;  // For each thread, of all its dx.
+  uint32_t* sum_buckets;
+  StoredAffine<F>* sums;
+
+  GROTTO_INLINE void operator()(uint32_t thread) const {
+    const AffineSlices& slices = steps.slices;
+    F& own_product = products[thread * kLanes<F> + lane_in<F>()];
+    F inverse = step == 0 ? F{} : inverse_of(own_product);
+    F product = F::one();
+
+    // A thread's slices lie all along the list, so each has its share of the void ones.
+    const uint32_t count = (slices.count - thread - 1) / slices.threads + 1;
+    const bool is_backward = step % 2 == 1;
+    const uint32_t stride = is_backward ? -slices.threads : slices.threads;
+    uint32_t slice = is_backward ? thread + (count - 1) * slices.threads : thread;
+    // Entries are read a slice ahead, so that each base can be fetched during the addition before.
+    Turn coming = turn_of(slice);
+    for (uint32_t i = 0; i < count; ++i, slice += stride) {
+      const auto [due, next] = coming;
+      if (i + 1 < count) coming = turn_of(slice + stride);
+      if (due == Steps::kVoid) continue;
+      const bool ends_sum = (next & Steps::kStartFlag) != 0;
+      const uint32_t bucket = ends_sum ? steps.bucket(step, slice) : 0;
+      if (next != Steps::kVoid) bases[next % Steps::kStartFlag].prefetch();
+
+      const State state(states, slice);
+      const AffinePoint<F> sum = finish(state, due, inverse);
+      if (ends_sum) {
+        sum_buckets[slice + bucket] = bucket;
+        sums[slice + bucket].set(sum);
+      } else {
+        prepare(state, steps.at(step + 1, slice), sum, signed_base(bases, next), product);
+      }
+    }
+    own_product = F::reduced(F::tightened(product));
+  }
+
+ private:
+  struct Turn {
+    uint32_t due;
+    uint32_t next;
+  };
+
+  GROTTO_INLINE Turn turn_of(uint32_t slice) const {
+    return {steps.at(step, slice),
+            step + 1 < steps.slices.length ? steps.at(step + 1, slice) : Steps::kVoid};
+  }
+
   // A sum with the point at infinity, or of opposite points, needs no slope and is made at once.
-  GROTTO_INLINE void prepare(uint32_t slice, const AffinePoint<F>& p, const AffinePoint<F>& q,
-                             F& product) const {
+  static GROTTO_INLINE void prepare(const State& state, uint32_t& entry, const AffinePoint<F>& p,
+                                    const AffinePoint<F>& q, F& product) {
     F dx = q.x - p.x;
     F dy = q.y - p.y;
+    state.set_sum(p);
     if (dx.is_zero() || p.is_infinity() || q.is_infinity()) [[unlikely]] {
-      uint32_t& addition = next.sums[slice];
       if (p.is_infinity() || !dy.is_zero()) {
-        if (!q.is_infinity()) sums[addition] = p.is_infinity() ? q : AffinePoint<F>{};
-        addition = AffineAdditions::kNone;
+        if (!q.is_infinity()) state.set_sum(p.is_infinity() ? q : AffinePoint<F>{});
+        entry = Steps::kAdded;
         return;
       }
       const F xx = p.x.squared();
       dx = p.y + p.y;
       dy = xx + xx + xx;
-      addition |= AffineAdditions::kDoubles;
+      entry = Steps::kDoubles;
     }
-    prepared[slice].dx = dx;
-    prepared[slice].scaled_dy = loose_product(product, dy);
-    product = loose_product(product, dx);
+    state.set(State::dx, dx);
+    const auto [scaled_dy, with_dx] = loose_products(dy, dx, product);
+    state.set(State::scaled_dy, scaled_dy);
+    product = with_dx;
   }
 
   // `inverse` is that of the product up to this addition's dx, and is left without it.
-  static GROTTO_INLINE AffinePoint<F> finish(AffinePoint<F> p, PreparedAddition<F> addition,
-                                             bool doubles, F& inverse) {
-    const F slope = loose_product(inverse, addition.scaled_dy);
-    inverse = loose_product(inverse, addition.dx);
-    F other_x = p.x;
-    if (!doubles) other_x = other_x + addition.dx;
-    const F x = slope.squared() - p.x - other_x;
+  GROTTO_INLINE AffinePoint<F> finish(const State& state, uint32_t entry, F& inverse) const {
+    if ((entry & Steps::kStartFlag) != 0) return signed_base(bases, entry ^ Steps::kStartFlag);
+    const AffinePoint<F> p = state.sum();
+    if (entry == Steps::kAdded) [[unlikely]]
+      return p;
+
+    const F dx = state.get(State::dx);
+    const auto [loose_slope, without_dx] = loose_products(state.get(State::scaled_dy), dx, inverse);
+    inverse = without_dx;
+    const F slope = F::tightened(loose_slope);
+    F x = slope.squared() - p.x - p.x;
+    if (entry != Steps::kDoubles) x = x - dx;
     return {x, slope * (p.x - x) - p.y};
   }
 };

@@ -1,87 +1,94 @@
 #pragma once
 
-#include "backend/cuda/launch.cuh"
 #include "backend/cuda/msm/affine_sums.cuh"
 
 namespace grotto::cuda {
-
-// G1's additions fit 168 registers; G2's take all 255.
-template <class F>
-using PointShape = LaunchShape<128, std::is_same_v<F, BaseField> ? 3 : 2>;
 
 // Adds lists of entries to buckets, on one stream.
 template <class F>
 class BucketFiller {
  public:
-  BucketFiller(const MsmRecipe& recipe, const PassScratch& scratch)
+  BucketFiller(const MsmRecipe& recipe, const PassScratch& scratch, const Stream& stream)
       : recipe_(recipe),
-        sum_buckets_(scratch.affine_sum_buckets),
-        sums_(scratch.affine_sums.holding<AffinePoint<F>>().data),
-        prepared_(scratch.prepared_additions.holding<PreparedAddition<F>>().data),
-        products_(scratch.denominator_products.holding<F>().data),
+        scratch_(scratch),
+        stream_(stream),
         spills_{Spills(scratch.spills[0]), Spills(scratch.spills[1])} {}
 
-  void add(const Stream& stream, const Entries& entries, const AffinePoint<F>* bases,
-           XyzzPoint<F>* buckets) const {
-    if (const auto slices = recipe_.affine_slices(entries.count, entries.bucket_count)) {
-      const auto sum_buckets = sum_buckets_.subspan(0, slices->count + entries.bucket_count);
-      stream.fill(sum_buckets.bytes(), 0xff);
-      sum_slices(stream, entries, *slices, bases);
-      add_in_xyzz(stream, sum_buckets.data, {sums_, nullptr}, sum_buckets.size, buckets);
-    } else {
-      add_in_xyzz(stream, entries.buckets, {bases, entries.bases}, entries.count, buckets);
-    }
+  void add(const Entries& entries, const StoredAffine<F>* bases, StoredXyzz<F>* buckets) const {
+    add(entries, bases, points_in(scratch_.affine_sums), buckets);
+  }
+
+  // See MsmRecipe::halves_digits.
+  void add_to_halves(const Entries& entries, const StoredAffine<F>* bases,
+                     StoredXyzz<F>* buckets) const {
+    StoredAffine<F>* sums = points_in(scratch_.affine_sums);
+    const DeviceSpan<uint32_t> sum_buckets = sum_slices(entries, bases, sums);
+    add(EntryLister(scratch_).list_halves(stream_, sum_buckets, entries.bucket_count, recipe_),
+        sums, points_in(scratch_.affine_sums_of_halves), buckets);
   }
 
  private:
   struct Spills {
     explicit Spills(const PassScratch::Spills& memory)
-        : buckets(memory.buckets.data), sums(memory.sums.holding<XyzzPoint<F>>().data) {}
+        : buckets(memory.buckets.data), sums(memory.sums.holding<StoredXyzz<F>>().data) {}
 
     uint32_t* buckets;
-    XyzzPoint<F>* sums;
+    StoredXyzz<F>* sums;
   };
 
-  // A kernel for each step, so that a more urgent proof never waits long for the card.
-  void sum_slices(const Stream& stream, const Entries& entries, const AffineSlices& slices,
-                  const AffinePoint<F>* bases) const {
-    const auto additions = [&](uint32_t step) {
-      if (step == 0 || step == slices.length) return AffineAdditions{};
-      const size_t first = size_t{step - 1} * slices.count;
-      return AffineAdditions{entries.spare[0] + first, entries.spare[1] + first};
-    };
-    launch(stream, slices.count,
-           StartSums<F>{entries, slices, bases, sum_buckets_.data, sums_, additions(1)});
-    for (uint32_t step = 0; step < slices.length; ++step) {
-      launch<PointShape<F>>(stream, slices.threads,
-                            AdvanceSums<F>{slices, additions(step), additions(step + 1),
-                                           step % 2 == 1, bases, sums_, prepared_, products_});
+  static StoredAffine<F>* points_in(DeviceSpan<uint8_t> memory) {
+    return memory.holding<StoredAffine<F>>().data;
+  }
+
+  void add(const Entries& entries, const StoredAffine<F>* bases, StoredAffine<F>* sums,
+           StoredXyzz<F>* buckets) const {
+    if (recipe_.adds_affinely(entries.count, entries.bucket_count)) {
+      const DeviceSpan<uint32_t> sum_buckets = sum_slices(entries, bases, sums);
+      add_in_xyzz(sum_buckets.data, {sums, nullptr}, sum_buckets.size, buckets);
+    } else {
+      add_in_xyzz(entries.buckets, {bases, entries.bases}, entries.count, buckets);
     }
   }
 
-  void add_in_xyzz(const Stream& stream, const uint32_t* entry_buckets,
-                   const AffineAddends<F>& addends, uint32_t count, XyzzPoint<F>* buckets) const {
+  // Returns the bucket of each of the sums.
+  DeviceSpan<uint32_t> sum_slices(const Entries& entries, const StoredAffine<F>* bases,
+                                  StoredAffine<F>* sums) const {
+    const AffineSlices slices = recipe_.affine_slices(entries.count);
+    const auto sum_buckets =
+        scratch_.affine_sum_buckets.subspan(0, slices.count + entries.bucket_count);
+    stream_.fill(sum_buckets.bytes(), 0xff);
+    const Steps steps = list_steps(stream_, entries, slices);
+    // A kernel for each step, so that a more urgent proof never waits long for the card.
+    for (uint32_t step = 0; step < slices.length; ++step) {
+      launch_for_points<F>(
+          stream_, slices.threads,
+          AdvanceSums<F>{steps, step, bases, scratch_.slice_states.holding<uint4>().data,
+                         scratch_.denominator_products.holding<F>().data, sum_buckets.data, sums});
+    }
+    return sum_buckets;
+  }
+
+  void add_in_xyzz(const uint32_t* entry_buckets, const AffineAddends<F>& addends, uint32_t count,
+                   StoredXyzz<F>* buckets) const {
     const auto round = [&]<class Addends>(const uint32_t* from, Addends points, uint32_t length,
                                           const Spills& to) {
       const uint32_t slices = divide_up(count, length);
-      launch<PointShape<F>>(
-          stream, slices,
+      launch_for_points<F>(
+          stream_, slices,
           AddSlice<F, Addends>{from, points, count, length, buckets, to.buckets, to.sums});
       count = slices;
     };
     round(entry_buckets, addends, recipe_.slice_length(count), spills_[0]);
     // The first slice never spills.
     for (size_t from = 0; count > 1; from ^= 1) {
-      round(spills_[from].buckets, spills_[from].sums, MsmRecipe::kSpillSliceLength,
+      round(spills_[from].buckets, XyzzAddends<F>{spills_[from].sums}, MsmRecipe::kSpillSliceLength,
             spills_[from ^ 1]);
     }
   }
 
   MsmRecipe recipe_;
-  DeviceSpan<uint32_t> sum_buckets_;
-  AffinePoint<F>* sums_;
-  PreparedAddition<F>* prepared_;
-  F* products_;
+  PassScratch scratch_;
+  const Stream& stream_;
   std::array<Spills, 2> spills_;
 };
 

@@ -1,26 +1,33 @@
 // Filling buckets and folding them, in XYZZ coordinates.
 #pragma once
 
-#include "backend/cuda/arithmetic/point.cuh"
 #include "backend/cuda/msm/entries.h"
+#include "backend/cuda/msm/point_kernels.cuh"
 
 namespace grotto::cuda {
 
 template <class F>
-GROTTO_INLINE AffinePoint<F> signed_base(const AffinePoint<F>* bases, uint32_t position) {
-  AffinePoint<F> base = bases[position & ~Entries::kNegateFlag];
+GROTTO_INLINE AffinePoint<F> signed_base(const StoredAffine<F>* bases, uint32_t position) {
+  AffinePoint<F> base = bases[position & ~Entries::kNegateFlag].get();
   if ((position & Entries::kNegateFlag) != 0) base.y = -base.y;
   return base;
 }
 
 template <class F>
 struct AffineAddends {
-  const AffinePoint<F>* points;
+  const StoredAffine<F>* points;
   const uint32_t* positions;  // If null, entry i has point i.
 
   GROTTO_INLINE AffinePoint<F> operator[](uint32_t entry) const {
     return signed_base(points, positions == nullptr ? entry : positions[entry]);
   }
+};
+
+template <class F>
+struct XyzzAddends {
+  const StoredXyzz<F>* points;
+
+  GROTTO_INLINE XyzzPoint<F> operator[](uint32_t entry) const { return points[entry].get(); }
 };
 
 // Each thread adds up a slice of the entries, so all have equal work however the scalars are
@@ -33,16 +40,16 @@ struct AddSlice {
   Addends addends;
   uint32_t count;
   uint32_t slice_length;
-  XyzzPoint<F>* buckets;
+  StoredXyzz<F>* buckets;
   uint32_t* spill_buckets;
-  XyzzPoint<F>* spill_sums;
+  StoredXyzz<F>* spill_sums;
 
   GROTTO_INLINE void operator()(uint32_t slice) const {
     const uint32_t begin = slice * slice_length;
     const uint32_t end = count - begin < slice_length ? count : begin + slice_length;
 
     uint32_t bucket = Entries::kNoBucket;
-    XyzzPoint<F>* home = nullptr;
+    StoredXyzz<F>* home = nullptr;
     XyzzPoint<F> sum{};
     if (begin > 0 && entry_buckets[begin] == entry_buckets[begin - 1])
       bucket = entry_buckets[begin];
@@ -53,14 +60,14 @@ struct AddSlice {
       const uint32_t next = entry_buckets[entry];
       if (next == Entries::kNoBucket) continue;
       if (next != bucket) {
-        if (home != nullptr) *home = sum;
+        if (home != nullptr) home->set(sum);
         bucket = next;
         home = &buckets[bucket];
-        sum = *home;
+        sum = home->get();
       }
       sum.add(addends[entry]);
     }
-    if (home != nullptr) *home = sum;
+    if (home != nullptr) home->set(sum);
   }
 };
 
@@ -69,7 +76,7 @@ struct AddSlice {
 // stretches of 2^log_length buckets.
 template <class F>
 struct FoldStretches {
-  XyzzPoint<F>* buckets;
+  StoredXyzz<F>* buckets;
   unsigned log_length;
   unsigned log_count;
 
@@ -82,13 +89,13 @@ struct FoldStretches {
     XyzzPoint<F> weighted{};
     for (uint32_t j = count; j-- > 0;) {
       weighted.add(plain);
-      plain.add(stretch(j)[0]);
+      plain.add(stretch(j)[0].get());
     }
     for (unsigned i = 0; i < log_length; ++i) weighted = XyzzPoint<F>::doubled(weighted);
-    for (uint32_t j = 0; log_length > 0 && j < count; ++j) weighted.add(stretch(j)[1]);
+    for (uint32_t j = 0; log_length > 0 && j < count; ++j) weighted.add(stretch(j)[1].get());
 
-    stretch(0)[0] = plain;
-    stretch(0)[1] = weighted;
+    stretch(0)[0].set(plain);
+    stretch(0)[1].set(weighted);
   }
 };
 
@@ -98,15 +105,15 @@ struct FoldStretches {
 // The others are those of the bits above.
 template <class F>
 struct FoldPatterns {
-  XyzzPoint<F>* buckets;
+  StoredXyzz<F>* buckets;
   unsigned bit;
 
   GROTTO_INLINE void operator()(uint32_t i) const {
     const uint32_t run = i >> bit;
     const uint32_t lower = (run == 0 ? 0 : 1U << (bit + run)) + i % (1U << bit);
-    XyzzPoint<F> sum = buckets[lower];
-    sum.add(buckets[lower + (1U << bit)]);
-    buckets[lower] = sum;
+    XyzzPoint<F> sum = buckets[lower].get();
+    sum.add(buckets[lower + (1U << bit)].get());
+    buckets[lower].set(sum);
   }
 };
 

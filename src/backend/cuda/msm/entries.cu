@@ -26,7 +26,8 @@ struct ListDigits {
   const uint32_t* positions;
   IndexRange terms;
   Windows windows;
-  IndexRange window_range;
+  IndexRange window_range;  // Of one member.
+  uint32_t first_bucket;    // Of the first of those.
   uint32_t* buckets;
   uint32_t* bases;
 
@@ -34,17 +35,17 @@ struct ListDigits {
     const uint32_t term = terms.first + i;
     const uint32_t position = positions == nullptr ? term : positions[term];
     const uint32_t* scalar = &scalars[size_t{8} * term];
+    uint32_t next_bucket = first_bucket;
     for (unsigned j = 0; j < window_range.count; ++j) {
       const unsigned window = window_range.first + j;
       const int32_t digit = position == kNoBase ? 0
                                                 : signed_digit(scalar, windows.first_bit(window),
                                                                windows.width(window));
-      const uint32_t first_bucket =
-          windows.first_bucket(window) - windows.first_bucket(window_range.first);
       const uint32_t entry = j * terms.count + i;
       buckets[entry] =
-          digit == 0 ? Entries::kNoBucket : first_bucket + (digit < 0 ? -digit : digit) - 1;
+          digit == 0 ? Entries::kNoBucket : next_bucket + (digit < 0 ? -digit : digit) - 1;
       bases[entry] = digit < 0 ? position | Entries::kNegateFlag : position;
+      next_bucket += 1U << (windows.width(window) - 1);
     }
   }
 };
@@ -72,15 +73,83 @@ struct ListPattern {
   }
 };
 
+struct ListHalves {
+  const uint32_t* sum_buckets;
+  unsigned log_row_size;
+  unsigned log_half_row_size;
+  uint32_t* buckets;
+  uint32_t* bases;
+
+  GROTTO_INLINE void operator()(uint32_t entry) const {
+    const uint32_t bucket = sum_buckets[entry / 2];
+    const uint32_t in_row = bucket % (1U << log_row_size);
+    const uint32_t half =
+        entry % 2 == 0 ? in_row % (1U << log_half_row_size) : in_row >> log_half_row_size;
+    const uint32_t half_row = 2 * (bucket >> log_row_size) + entry % 2;
+    buckets[entry] = bucket == Entries::kNoBucket ? bucket : half_row << log_half_row_size | half;
+    bases[entry] = entry / 2;
+  }
+};
+
+// Each block transposes this many slices through shared memory.
+constexpr uint32_t kSlicesInBlock = 64;
+
+__global__ void transpose_slices(Entries entries, Steps steps) {
+  auto* tile = reinterpret_cast<uint32_t*>(dynamic_shared_memory());
+  const uint32_t length = steps.slices.length;
+  const uint32_t first_slice = blockIdx.x * kSlicesInBlock;
+#pragma unroll 4
+  for (uint32_t i = threadIdx.x; i < kSlicesInBlock * length; i += blockDim.x) {
+    const uint32_t entry = first_slice * length + i;
+    tile[i] = Steps::kVoid;
+    if (entry >= entries.count) continue;
+    const uint32_t bucket = entries.buckets[entry];
+    const bool starts = bucket != entries.buckets[entry == 0 ? 0 : entry - 1];
+    const uint32_t base = entries.bases[entry] | (starts ? Steps::kStartFlag : 0);
+    if (bucket != Entries::kNoBucket) tile[i] = base;
+  }
+  __syncthreads();
+  for (uint32_t i = threadIdx.x; i < kSlicesInBlock * length; i += blockDim.x) {
+    const uint32_t step = i / kSlicesInBlock;
+    const uint32_t slice = i % kSlicesInBlock;
+    if (first_slice + slice >= steps.slices.count) continue;
+    steps.at(step, first_slice + slice) =
+        tile[slice * length + step] | (step == 0 ? Steps::kStartFlag : 0);
+  }
+}
+
 }  // namespace
 
-Entries EntryLister::list_digits(const Stream& stream, const MsmTerms& terms, IndexRange term_range,
-                                 const Windows& windows, IndexRange window_range) const {
-  launch(stream, term_range.count,
-         ListDigits{reinterpret_cast<const uint32_t*>(terms.scalars.data), terms.positions.data,
-                    term_range, windows, window_range, buckets_[0].data, bases_[0].data});
-  return sort(stream, term_range.count * window_range.count,
-              windows.first_bucket(window_range.end()) - windows.first_bucket(window_range.first));
+Steps list_steps(const Stream& stream, const Entries& entries, const AffineSlices& slices) {
+  const Steps steps{slices, entries.spare, entries.buckets};
+  launch_blocks(stream, transpose_slices,
+                {divide_up(slices.count, kSlicesInBlock), 256,
+                 sizeof(uint32_t) * kSlicesInBlock * slices.length},
+                entries, steps);
+  return steps;
+}
+
+Entries EntryLister::list_digits(const Stream& stream, std::span<const MsmTerms> batch,
+                                 IndexRange term_range, const Windows& windows,
+                                 IndexRange window_range) const {
+  const auto buckets_below = [&](unsigned window) {
+    return windows.first_bucket(window) - windows.first_bucket(window_range.first);
+  };
+  for (uint32_t member = 0; member < batch.size(); ++member) {
+    const IndexRange own = window_range.overlap({member * windows.count, windows.count});
+    if (own.count == 0) continue;
+    const size_t first_entry = size_t{own.first - window_range.first} * term_range.count;
+    launch(stream, term_range.count,
+           ListDigits{reinterpret_cast<const uint32_t*>(batch[member].scalars.data),
+                      batch[member].positions.data,
+                      term_range,
+                      windows,
+                      {own.first % windows.count, own.count},
+                      buckets_below(own.first),
+                      buckets_[0].data + first_entry,
+                      bases_[0].data + first_entry});
+  }
+  return sort(stream, term_range.count * window_range.count, buckets_below(window_range.end()));
 }
 
 Entries EntryLister::list_patterns(const Stream& stream, const BitTerms& terms,
@@ -92,6 +161,14 @@ Entries EntryLister::list_patterns(const Stream& stream, const BitTerms& terms,
   return sort(stream, base_range.count, sharers.bucket_count() - 1);
 }
 
+Entries EntryLister::list_halves(const Stream& stream, DeviceSpan<uint32_t> sum_buckets,
+                                 uint32_t bucket_count, const MsmRecipe& recipe) const {
+  launch(stream, 2 * sum_buckets.size,
+         ListHalves{sum_buckets.data, recipe.windows.log_row_size(), recipe.log_row_size(),
+                    buckets_[0].data, bases_[0].data});
+  return sort(stream, 2 * sum_buckets.size, recipe.buckets_kept_for(bucket_count));
+}
+
 Entries EntryLister::sort(const Stream& stream, uint32_t count, uint32_t bucket_count) const {
   // Enough bits to tell kNoBucket from the last bucket.
   const auto sorted_bits = static_cast<int>(std::bit_width(bucket_count));
@@ -101,11 +178,7 @@ Entries EntryLister::sort(const Stream& stream, uint32_t count, uint32_t bucket_
   check(cub::DeviceRadixSort::SortPairs(sort_scratch_.data, scratch_size, buckets, bases, count, 0,
                                         sorted_bits, stream.handle()),
         "sort");
-  return {buckets.Current(),
-          bases.Current(),
-          count,
-          bucket_count,
-          {buckets.Alternate(), bases.Alternate()}};
+  return {buckets.Current(), bases.Current(), count, bucket_count, bases.Alternate()};
 }
 
 }  // namespace grotto::cuda

@@ -31,9 +31,34 @@ struct Entries {
   const uint32_t* bases;  // Positions, with kNegateFlag.
   uint32_t count;
   uint32_t bucket_count;
-  std::array<uint32_t*, 2>
-      spare;  // Arrays of MsmRecipe::list_capacity, free while this list lasts.
+  uint32_t* spare;  // An array of MsmRecipe::list_capacity, free while this list lasts.
 };
+
+// The entries of a list that is cut into slices, in the order of affine additions: the first entry
+// of every slice, then the second of every slice, and so on.
+struct Steps {
+  // It joins the position of an entry that begins a slice or a bucket.
+  static constexpr uint32_t kStartFlag = 0x40000000;
+  static constexpr uint32_t kVoid = 0xffffffff;
+
+  // One of these replaces an entry whose addition turns out to be a special case.
+  static constexpr uint32_t kDoubles = kStartFlag - 1;  // The slope is a tangent's.
+  static constexpr uint32_t kAdded = kStartFlag - 2;    // It needed no slope.
+
+  AffineSlices slices;
+  uint32_t* bases;
+  const uint32_t* buckets;  // These stay in the list's order.
+
+  constexpr uint32_t& at(uint32_t step, uint32_t slice) const {
+    return bases[step * slices.count + slice];
+  }
+  constexpr uint32_t bucket(uint32_t step, uint32_t slice) const {
+    return buckets[slice * slices.length + step];
+  }
+};
+
+// The steps last as long as the list.
+Steps list_steps(const Stream& stream, const Entries& entries, const AffineSlices& slices);
 
 // Each list lasts until the next is made.
 class EntryLister {
@@ -43,13 +68,18 @@ class EntryLister {
         bases_(scratch.entry_bases),
         sort_scratch_(scratch.for_sorting) {}
 
-  // For the digits of some terms in some windows, whose buckets count from 0.
-  Entries list_digits(const Stream& stream, const MsmTerms& terms, IndexRange term_range,
+  // For the digits of some terms in some of a batch's windows, whose buckets count from 0.
+  Entries list_digits(const Stream& stream, std::span<const MsmTerms> batch, IndexRange term_range,
                       const Windows& windows, IndexRange window_range) const;
 
   // For some bases under the sharers' bits. Pattern 1 is bucket 0 of the list.
   Entries list_patterns(const Stream& stream, const BitTerms& terms, const BitSharers& sharers,
                         IndexRange base_range) const;
+
+  // For sums in these buckets, each of which goes to the two buckets that MsmRecipe::halves_digits
+  // describes. A sum's position is its place in `sum_buckets`.
+  Entries list_halves(const Stream& stream, DeviceSpan<uint32_t> sum_buckets, uint32_t bucket_count,
+                      const MsmRecipe& recipe) const;
 
  private:
   Entries sort(const Stream& stream, uint32_t count, uint32_t bucket_count) const;

@@ -16,33 +16,34 @@ void Msm<Group>::clear(const Stream& stream) const {
 // bucket at once.
 template <class Group>
 void Msm<Group>::add(const StreamPair& streams, const MsmChunk<Group>& chunk) const {
-  using F = FieldOf<Group>;
+  using F = MsmField<Group>;
   size_t turn = 0;
   const auto lister = [&] { return EntryLister(scratch_[turn]); };
-  const auto fill = [&](const Entries& entries, DeviceSpan<Xyzz<Group>> buckets, size_t first) {
-    BucketFiller<F>(recipe_, scratch_[turn])
-        .add(streams[turn], entries, chunk.bases.template as<AffinePoint<F>>(),
-             buckets.template as<XyzzPoint<F>>() + first);
+  const auto filler = [&] {
+    return BucketFiller<F>(recipe_.on_stream(turn), scratch_[turn], streams[turn]);
   };
+  const auto* bases = chunk.bases.template as<StoredAffine<F>>();
 
   streams.fork();
   for (const BitSharers& sharers : BitSharers::of_batch(chunk.bit_terms.bits.size())) {
     for (const IndexRange range : ranges_of(chunk.bases.size, recipe_.entries)) {
-      fill(lister().list_patterns(streams[turn], chunk.bit_terms, sharers, range), pattern_buckets_,
-           sharers.first_bucket() + 1);
+      filler().add(lister().list_patterns(streams[turn], chunk.bit_terms, sharers, range), bases,
+                   pattern_buckets_.template as<StoredXyzz<F>>() + sharers.first_bucket() + 1);
     }
     turn = (turn + 1) % MsmRecipe::kStreams;
   }
-  for (size_t member = 0; member < chunk.terms.size(); ++member) {
-    const MsmTerms& terms = chunk.terms[member];
-    const PassSize pass = recipe_.pass_size(terms.count());
-    for (const IndexRange windows : ranges_of(recipe_.window_count(), pass.windows)) {
-      for (const IndexRange range : ranges_of(terms.count(), pass.terms)) {
-        fill(lister().list_digits(streams[turn], terms, range, recipe_.windows, windows), buckets_,
-             member * recipe_.bucket_count() + recipe_.windows.first_bucket(windows.first));
-      }
-      turn = (turn + 1) % MsmRecipe::kStreams;
+  const size_t term_count = chunk.terms.empty() ? 0 : chunk.terms.front().count();
+  const PassSize pass = recipe_.pass_size(term_count, members_);
+  for (const IndexRange windows : ranges_of(recipe_.window_count() * members_, pass.windows)) {
+    auto* buckets = buckets_.template as<StoredXyzz<F>>() +
+                    recipe_.buckets_kept_for(recipe_.windows.first_bucket(windows.first));
+    for (const IndexRange range : ranges_of(term_count, pass.terms)) {
+      const Entries entries =
+          lister().list_digits(streams[turn], chunk.terms, range, recipe_.windows, windows);
+      recipe_.halves_digits ? filler().add_to_halves(entries, bases, buckets)
+                            : filler().add(entries, bases, buckets);
     }
+    turn = (turn + 1) % MsmRecipe::kStreams;
   }
   streams.join();
 }
@@ -50,32 +51,30 @@ void Msm<Group>::add(const StreamPair& streams, const MsmChunk<Group>& chunk) co
 template <class Group>
 void Msm<Group>::fold(const Stream& stream,
                       const std::function<FoldedBuckets<Group>&(size_t)>& result_of) const {
-  using F = FieldOf<Group>;
-  const Windows& windows = recipe_.windows;
+  using F = MsmField<Group>;
   // Long stretches take fewer additions in all, and short ones less time when threads are few.
-  for (unsigned log_length = 0; log_length < windows.log_row_size();) {
+  for (unsigned log_length = 0; log_length < recipe_.log_row_size();) {
     const size_t stretches = buckets_.size >> log_length;
     const unsigned log_count =
-        std::min(windows.log_row_size() - log_length,
+        std::min(recipe_.log_row_size() - log_length,
                  stretches > size_t{4} * recipe_.tuning.resident_threads ? 4U : 2U);
-    launch<PointShape<F>>(
+    launch_for_points<F>(
         stream, stretches >> log_count,
-        FoldStretches<F>{buckets_.template as<XyzzPoint<F>>(), log_length, log_count});
+        FoldStretches<F>{buckets_.template as<StoredXyzz<F>>(), log_length, log_count});
     log_length += log_count;
   }
   for (size_t member = 0; member < members_; ++member) {
-    for (size_t row = 0; row < windows.first_row(recipe_.window_count()); ++row) {
-      const size_t first = member * recipe_.bucket_count() + (row << windows.log_row_size());
-      stream.copy(buckets_.subspan(first, 2).bytes(),
-                  bytes_of(std::span(result_of(member)).subspan(2 * row, 2)));
-    }
+    const size_t rows = recipe_.bucket_count() >> recipe_.log_row_size();
+    stream.copy_row_starts(
+        buckets_.subspan(member * recipe_.bucket_count(), recipe_.bucket_count()).bytes(), rows,
+        bytes_of(std::span(result_of(member)).first(2 * rows)));
   }
 
   for (const BitSharers& sharers : BitSharers::of_batch(pattern_buckets_.size > 0 ? members_ : 0)) {
     const auto buckets = pattern_buckets_.subspan(sharers.first_bucket(), sharers.bucket_count());
     for (unsigned bit = sharers.count; bit-- > 0;) {
-      launch<PointShape<F>>(stream, size_t{sharers.count - bit} << bit,
-                            FoldPatterns<F>{buckets.template as<XyzzPoint<F>>(), bit});
+      launch_for_points<F>(stream, size_t{sharers.count - bit} << bit,
+                           FoldPatterns<F>{buckets.template as<StoredXyzz<F>>(), bit});
     }
     for (size_t i = 0; i < sharers.count; ++i) {
       stream.copy(buckets.subspan(size_t{1} << i, 1).bytes(),
@@ -92,8 +91,11 @@ Point<Group> Msm<Group>::combine(const MsmRecipe& recipe, const FoldedBuckets<Gr
     total = total.times_power_of_two(windows.width(window));
     // Bucket k stands for the digit k + 1, and a wide window's second row goes on from its first.
     for (size_t row = windows.first_row(window); row < windows.first_row(window + 1); ++row) {
-      const Point<Group> plain = sums[2 * row].to_point();
-      total += plain + sums[2 * row + 1].to_point();
+      const auto own = std::span(sums).subspan((recipe.halves_digits ? 4 : 2) * row);
+      const Point<Group> plain = own[0].to_point();
+      total += plain + own[1].to_point();
+      if (recipe.halves_digits)
+        total += own[3].to_point().times_power_of_two(recipe.log_row_size());
       if (row > windows.first_row(window))
         total += plain.times_power_of_two(windows.log_row_size());
     }

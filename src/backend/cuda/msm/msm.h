@@ -28,7 +28,7 @@ struct Xyzz {
 template <class Group>
 struct MsmChunk {
   DeviceSpan<Affine<Group>> bases;
-  std::vector<MsmTerms> terms;  // For each member of the batch.
+  std::vector<MsmTerms> terms;  // As many for each member of the batch.
   BitTerms bit_terms;
 };
 

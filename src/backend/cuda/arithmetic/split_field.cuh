@@ -1,0 +1,106 @@
+// An element of Fp2 that two neighbouring threads hold, one part each. A whole point of G2 and the
+// values of its addition need more registers than one thread may have.
+#pragma once
+
+#include "backend/cuda/arithmetic/extension_field.cuh"
+
+namespace grotto::cuda {
+
+// How many threads hold one element.
+template <class F>
+constexpr unsigned kLanes = 1;
+
+template <class F>
+GROTTO_INLINE unsigned lane_in() {
+  return threadIdx.x % kLanes<F>;
+}
+
+#ifdef GROTTO_EMULATED_CUDA
+// The emulator runs one thread at a time, so there it holds both parts.
+using SplitField = ExtensionField;
+#else
+
+// Both threads of a pair must make the same calls. They do, since `is_zero` tells both the same.
+struct SplitField {
+  BaseField part;  // The real one in an even thread, and the imaginary one in an odd thread.
+
+  static GROTTO_INLINE SplitField one() { return {is_real() ? BaseField::one() : BaseField{}}; }
+
+  GROTTO_INLINE bool is_zero() const {
+    const int own = part.is_zero();
+    return __shfl_xor_sync(pairs(), own, 1) && own;
+  }
+
+  friend GROTTO_INLINE SplitField operator+(const SplitField& x, const SplitField& y) {
+    return {x.part + y.part};
+  }
+
+  friend GROTTO_INLINE SplitField operator-(const SplitField& x, const SplitField& y) {
+    return {x.part - y.part};
+  }
+
+  GROTTO_INLINE SplitField operator-() const { return {-part}; }
+
+  // (a + bi)(c + di) = (ac - bd) + (bc + ad)i
+  friend __device__ __noinline__ SplitField operator*(SplitField x, SplitField y) {
+    BaseField d = y.part_of(1);
+    if (is_real()) d = -d;
+    return {sum_of_products(x.part, y.part_of(0), x.other_part(), d)};
+  }
+
+  friend GROTTO_INLINE SplitField sum_of_products(const SplitField& a, const SplitField& b,
+                                                  const SplitField& c, const SplitField& d) {
+    return a * b + c * d;
+  }
+
+  static GROTTO_INLINE SplitField reduced(const SplitField& loose) { return loose; }
+  static GROTTO_INLINE SplitField tightened(const SplitField& loose) { return loose; }
+
+  // (a + bi)² = (a + b)(a - b) + (a + a)bi
+  GROTTO_INLINE SplitField squared() const {
+    const BaseField other = other_part();
+    return {loose_sum(other, either(*this, {other}).part) * either({part - other}, *this).part};
+  }
+
+  friend GROTTO_INLINE SplitField inverse_of(const SplitField& x) {
+    const SplitField squares{x.part * x.part};
+    const BaseField scaled = x.part * inverse_of(squares.part + squares.other_part());
+    return {is_real() ? scaled : -scaled};
+  }
+
+ private:
+  static GROTTO_INLINE bool is_real() { return threadIdx.x % 2 == 0; }
+
+  static GROTTO_INLINE SplitField either(SplitField if_real, SplitField if_imaginary) {
+#pragma unroll
+    for (int i = 0; i < BaseField::kLimbs; ++i)
+      if_real.part.limbs[i] = is_real() ? if_real.part.limbs[i] : if_imaginary.part.limbs[i];
+    return if_real;
+  }
+
+  // The threads that are running together, once each has its partner among them. A mask of one
+  // pair would have every shuffle compare the masks of the whole warp, which is slow.
+  static GROTTO_INLINE unsigned pairs() {
+    const unsigned present = __activemask();
+    if (((present ^ present >> 1) & 0x55555555) != 0) [[unlikely]]
+      __syncwarp(3U << (threadIdx.x & 30));
+    return __activemask();
+  }
+
+  GROTTO_INLINE BaseField part_of(unsigned lane) const {
+    const unsigned mask = pairs();
+    BaseField result;
+#pragma unroll
+    for (int i = 0; i < BaseField::kLimbs; ++i)
+      result.limbs[i] = __shfl_sync(mask, part.limbs[i], lane, 2);
+    return result;
+  }
+
+  GROTTO_INLINE BaseField other_part() const { return part_of(is_real() ? 1 : 0); }
+};
+
+template <>
+constexpr unsigned kLanes<SplitField> = 2;
+#endif
+
+}  // namespace grotto::cuda
