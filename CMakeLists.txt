@@ -16,6 +16,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 # Designated initialisers leave fields to their defaults on purpose.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+# A new member of an enumeration must be handled in every switch that has no default.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror=switch>")
 
 find_package(PkgConfig REQUIRED)
 include(cmake/Blst.cmake)

@@ -6,8 +6,7 @@
 namespace grotto {
 
 inline std::string status_label(ProofKind kind) {
-  return std::array{"porep-c2", "snap-update", "window-post", "winning-post"}.at(
-      static_cast<size_t>(kind));
+  return by_kind(kind, {"porep-c2", "snap-update", "window-post", "winning-post"});
 }
 
 inline std::string metric_label(ProofKind kind) {

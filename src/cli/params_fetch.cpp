@@ -44,9 +44,8 @@ struct Fetch {
     for (const std::string& id : ids) {
       if (const auto size = SectorSize::named(id)) {
         // The PoSts come first, since a miner can least afford to wait for them.
-        for (const ProofKind kind :
-             {ProofKind::winning, ProofKind::wpost, ProofKind::snap, ProofKind::porep})
-          named.push_back({kind, *size});
+        for (auto kind = kProofKinds.rbegin(); kind != kProofKinds.rend(); ++kind)
+          named.push_back({*kind, *size});
       } else {
         named.push_back(CircuitId::parse(id));
       }

@@ -96,13 +96,13 @@ class Processor {
 
 void add_processor(Command parent) {
   const Command processor = parent.group("processor", "Prove for damocles, over its pipes");
-  const auto add = [&](const std::string& stage, ProofKind kind, const std::string& help) {
+  for (const ProofKind kind : kProofKinds) {
+    const std::string stage = by_kind(kind, {"c2", "snap_prove", "window_post", "winning_post"});
+    const std::string help =
+        by_kind(kind, {"Sealing's second commit phase", "SnapDeals",
+                       "WindowPoSt, from sector files", "WinningPoSt, from sector files"});
     processor.add<Processor>(stage, help, stage, kind);
-  };
-  add("c2", ProofKind::porep, "Sealing's second commit phase");
-  add("snap_prove", ProofKind::snap, "SnapDeals");
-  add("window_post", ProofKind::wpost, "WindowPoSt, from sector files");
-  add("winning_post", ProofKind::winning, "WinningPoSt, from sector files");
+  }
 }
 
 }  // namespace grotto::cli

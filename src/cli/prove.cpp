@@ -141,7 +141,7 @@ struct Prove {
     }
     fmt::print("Proved and verified {} partition{} on {}{}: {} bytes in {}\n", partitions,
                partitions == 1 ? "" : "s", device,
-               outcome.key_form == KeyForm::derived ? ", with the derived key" : "",
+               by_form<std::string_view>(outcome.key_form, "", ", with the derived key"),
                outcome.proof.size(), output);
     for (const auto& entry : stages.items())
       fmt::print("  {:<10}{:8.3f} s\n", entry.key(), entry.value().get<double>());

@@ -66,8 +66,7 @@ inline const KindPolicy& policy_of(ProofKind kind) {
                                            .evicts_to_stay_resident = true,
                                            .works_ahead = false,
                                            .is_admitted_in_drain = true};
-  static constexpr std::array kByKind{kSealing, kSealing, kWindowPost, kWinningPost};
-  return kByKind.at(static_cast<size_t>(kind));
+  return *by_kind(kind, {&kSealing, &kSealing, &kWindowPost, &kWinningPost});
 }
 
 // One value for each member of an enumeration.

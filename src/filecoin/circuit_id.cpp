@@ -20,12 +20,6 @@ constexpr std::array<SizeFacts, SectorSize::kCount> kSizes{{{6, "2k", "2KiB"},
 
 }  // namespace
 
-std::string_view kind_name(ProofKind kind) {
-  constexpr std::array<std::string_view, kProofKinds.size()> kNames{"porep", "snap", "wpost",
-                                                                    "winning"};
-  return kNames[static_cast<size_t>(kind)];
-}
-
 SectorSize SectorSize::of_height(unsigned height) {
   for (unsigned index = 0; index < kCount; ++index) {
     if (kSizes[index].height == height) return SectorSize(index);

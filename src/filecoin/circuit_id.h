@@ -16,7 +16,29 @@ enum class ProofKind : uint8_t { porep, snap, wpost, winning };
 inline constexpr std::array kProofKinds{ProofKind::porep, ProofKind::snap, ProofKind::wpost,
                                         ProofKind::winning};
 
-std::string_view kind_name(ProofKind kind);
+// Picks from one choice for each kind, in the order above. Use this rather than `==` wherever the
+// kinds differ, so that a new kind does not compile until it has been given a choice there.
+template <class T, size_t kCount>
+constexpr T by_kind(ProofKind kind, const T (&choices)[kCount]) {
+  static_assert(kCount == kProofKinds.size(), "every kind of proof needs a choice here");
+  return choices[static_cast<size_t>(kind)];
+}
+
+constexpr std::string_view kind_name(ProofKind kind) {
+  switch (kind) {
+    case ProofKind::porep:
+      return "porep";
+    case ProofKind::snap:
+      return "snap";
+    case ProofKind::wpost:
+      return "wpost";
+    case ProofKind::winning:
+      return "winning";
+  }
+  return {};
+}
+
+static_assert(kind_name(ProofKind{kProofKinds.size()}).empty(), "kProofKinds lacks a kind");
 
 class SectorSize {
  public:

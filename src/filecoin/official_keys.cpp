@@ -19,7 +19,7 @@ struct Published {
 };
 
 // From parameters.json of rust-fil-proofs 19, with the smallest size of each kind first.
-constexpr std::array<Published, kProofKinds.size() * SectorSize::kCount> kPublished{{
+constexpr auto kPublished = std::to_array<Published>({
     // porep
     {"032d3138d22506ec0082ed72b2dcba18df18477904e35bafee82b3793b06832f",
      {"QmWceMgnWYLopMuM4AoGMvGEau7tNe5UK83XFjH5V9B17h", "434fb1338ecfaf0f59256f30dde4968f"},
@@ -84,15 +84,16 @@ constexpr std::array<Published, kProofKinds.size() * SectorSize::kCount> kPublis
     {"b62098629d07946e9028127e70295ed996fe3ed25b0f9f88eb610a0ab4385a3c",
      {"QmVkrXc1SLcpgcudK5J25HH93QvR9tNsVhVTYHm5UymXAz", "2170a91ad5bae22ea61f2ea766630322"},
      {"QmbfQjPD7EpzjhWGmvWAsyN2mAZ4PcYhsf3ujuhU9CSuBm", "6d3789148fb6466d07ee1e24d6292fd6"}},
-}};
+});
+static_assert(kPublished.size() == kProofKinds.size() * SectorSize::kCount);
 
 std::string name_prefix(const CircuitId& id) {
   const std::string tree =
       fmt::format("merkletree-poseidon_hasher-{}",
                   std::array{"8-0-0", "8-8-0", "8-8-2"}.at(id.size.tiers() - 1));
-  if (id.kind == ProofKind::porep) return "stacked-proof-of-replication-" + tree + "-sha256_hasher";
-  return (id.kind == ProofKind::snap ? "empty-sector-update-" : "proof-of-spacetime-fallback-") +
-         tree;
+  const std::string post = "proof-of-spacetime-fallback-" + tree;
+  return by_kind<std::string>(id.kind, {"stacked-proof-of-replication-" + tree + "-sha256_hasher",
+                                        "empty-sector-update-" + tree, post, post});
 }
 
 std::string as_published(ByteView blake2b) { return to_hex(blake2b.first(16)); }

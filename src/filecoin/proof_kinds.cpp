@@ -16,19 +16,8 @@
 namespace grotto {
 namespace {
 
-struct KindFunctions {
-  Synthesis (*blank_synthesis)(const CircuitId&);
-  Statement (*decode)(const Request&);
-  Request (*sample)(const CircuitId&, const SampleOptions&);
-};
-
-KindFunctions functions_of(ProofKind kind) {
-  if (kind == ProofKind::porep) return {porep::blank_synthesis, porep::decode, porep::sample};
-  if (kind == ProofKind::snap) return {snap::blank_synthesis, snap::decode, snap::sample};
-  return {post::blank_synthesis, post::decode, post::sample};
-}
-
-uint64_t c1_decoding_memory(uint64_t payload) {
+uint64_t c1_decoding_memory(const Request& request) {
+  const uint64_t payload = request.vanilla_proof.size();
   if (payload == 0) return 0;
   constexpr uint64_t kEmptyParsers = 64 * kKiB;
   // Phase1Out decodes to 3/4 of the payload, and the JSON parser may copy that twice.
@@ -45,9 +34,29 @@ uint64_t bincode_decoding_memory(const Request& request) {
   if (request.vanilla_proofs.empty()) return 0;
   // Lists get room for the length that they claim. A WindowPoSt also has public inputs for every
   // slot of its partition, however few sectors it fills.
-  const uint64_t fixed = request.kind == ProofKind::wpost ? 4 * kMiB : kMiB;
+  const uint64_t fixed = by_kind(request.kind, {kMiB, kMiB, 4 * kMiB, kMiB});
   // A Merkle proof with no levels grows most: 76 bytes of bincode become 104.
   return fixed + request.payload_size() / 2 * 3;
+}
+
+struct KindFunctions {
+  Synthesis (*blank_synthesis)(const CircuitId&);
+  Statement (*decode)(const Request&);
+  uint64_t (*decoding_memory)(const Request&);
+  Request (*sample)(const CircuitId&, const SampleOptions&);
+  size_t (*partitions)(SectorSize);
+};
+
+KindFunctions functions_of(ProofKind kind) {
+  constexpr KindFunctions kPorep{
+      porep::blank_synthesis, porep::decode, c1_decoding_memory, porep::sample,
+      [](SectorSize size) -> size_t { return porep::Shape::of(size).partitions; }};
+  constexpr KindFunctions kSnap{
+      snap::blank_synthesis, snap::decode, bincode_decoding_memory, snap::sample,
+      [](SectorSize size) -> size_t { return snap::Shape::of(size).partitions(); }};
+  constexpr KindFunctions kPost{post::blank_synthesis, post::decode, bincode_decoding_memory,
+                                post::sample, [](SectorSize /*size*/) -> size_t { return 1; }};
+  return by_kind(kind, {kPorep, kSnap, kPost, kPost});
 }
 
 }  // namespace
@@ -56,18 +65,14 @@ Circuit compile_circuit(const CircuitId& id) {
   return compile(functions_of(id.kind).blank_synthesis(id));
 }
 
-size_t partitions_in_job(const CircuitId& id) {
-  if (id.kind == ProofKind::porep) return porep::Shape::of(id.size).partitions;
-  return id.kind == ProofKind::snap ? snap::Shape::of(id.size).partitions() : 1;
-}
+size_t partitions_in_job(const CircuitId& id) { return functions_of(id.kind).partitions(id.size); }
 
 Statement decode_request(const Request& request) {
   return functions_of(request.kind).decode(request);
 }
 
 uint64_t decoding_memory(const Request& request) {
-  return request.kind == ProofKind::porep ? c1_decoding_memory(request.vanilla_proof.size())
-                                          : bincode_decoding_memory(request);
+  return functions_of(request.kind).decoding_memory(request);
 }
 
 Request make_sample(const CircuitId& id, const SampleOptions& options) {

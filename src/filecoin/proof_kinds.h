@@ -1,4 +1,4 @@
-// The one place that knows all four kinds of proof.
+// Hands a request or a circuit id to the code for its kind of proof.
 #pragma once
 
 #include "filecoin/request.h"

@@ -13,7 +13,8 @@ void require_derived_key(const CircuitId& id) {
 
 Witness reference_witness(const CircuitId& id, const Circuit& circuit) {
   require_derived_key(id);
-  if (id.kind == ProofKind::snap) return blank_witness(circuit);
+  const bool has_empty_sectors = by_kind(id.kind, {true, false, false, false});
+  if (!has_empty_sectors) return blank_witness(circuit);
 
   // Every empty sector has the same data tree, so its hashes cancel against this one's. The seed is
   // one that no benchmark uses, since the reference itself would be proved in no time.

@@ -7,9 +7,7 @@
 namespace grotto {
 
 // The PoSts have none: their witnesses are dense, so they would gain only two transforms.
-inline bool has_derived_key(ProofKind kind) {
-  return kind == ProofKind::porep || kind == ProofKind::snap;
-}
+inline bool has_derived_key(ProofKind kind) { return by_kind(kind, {true, true, false, false}); }
 
 // Throws bad_input for a PoSt.
 void require_derived_key(const CircuitId& id);

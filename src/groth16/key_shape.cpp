@@ -19,29 +19,29 @@ uint32_t count_in_both(const IndexSet& x, const IndexSet& y) {
 }  // namespace
 
 std::string_view KeySection::name() const {
-  return file == KeyForm::plain ? section_name(kPlainSources.at(index()))
-                                : section_name(kDerivedSections.at(index()));
+  return file == SourceFile::params ? section_name(kPlainSources.at(index()))
+                                    : section_name(kDerivedSections.at(index()));
 }
 
 std::string_view KeySection::stage() const {
   return std::array{"msm-h", "msm-l", "msm-a", "msm-b"}.at(index());
 }
 
-KeyShape KeyShape::of(const Circuit& circuit, KeyForm form) {
-  const bool is_plain = form == KeyForm::plain;
+KeyShape::KeyShape(const Circuit& circuit, KeyForm form) : circuit(circuit), form_(form) {
+  const SourceFile own_file = by_form(form, SourceFile::params, SourceFile::derived);
   Bitmap in_l(circuit.variable_count());
-  in_l.set_range(is_plain ? circuit.input_count : 0, in_l.size());
-  const auto section = [&](Sum sum, KeyForm file,
+  in_l.set_range(by_form<size_t>(form, circuit.input_count, 0), in_l.size());
+  const auto section = [&](Sum sum, SourceFile file,
                            const std::shared_ptr<const IndexSet>& variables) {
     return KeySection{sum, file, variables->count(), variables,
                       count_in_both(*variables, circuit.fields)};
   };
-  return {circuit,
-          {KeySection{Sum::quotient, form,
-                      is_plain ? KeyLayout::of(circuit).count(Section::h) : circuit.row_count},
-           section(Sum::l, form, std::make_shared<IndexSet>(std::move(in_l))),
-           section(Sum::a, KeyForm::plain, borrowed(circuit.in_a)),
-           section(Sum::b, KeyForm::plain, borrowed(circuit.in_b))}};
+  sections = {KeySection{Sum::quotient, own_file,
+                         by_form<uint32_t>(form, KeyLayout::of(circuit).count(Section::h),
+                                           circuit.row_count)},
+              section(Sum::l, own_file, std::make_shared<IndexSet>(std::move(in_l))),
+              section(Sum::a, SourceFile::params, borrowed(circuit.in_a)),
+              section(Sum::b, SourceFile::params, borrowed(circuit.in_b))};
 }
 
 uint64_t KeyShape::size_of_bases() const {

@@ -20,13 +20,29 @@ inline constexpr std::array kPlainSources{Section::h, Section::l, Section::a, Se
 // and give the same proof. docs/derived-keys.md explains it.
 enum class KeyForm : uint8_t { plain, derived };
 
-inline std::string_view form_name(KeyForm form) {
-  return form == KeyForm::plain ? "plain" : "derived";
+// Picks from one choice for each form, in the order above. Use this rather than `==` wherever the
+// forms differ, so that a new form does not compile until it has been given a choice there.
+template <class T>
+constexpr T by_form(KeyForm form, const T& for_plain, const T& for_derived) {
+  switch (form) {
+    case KeyForm::plain:
+      break;
+    case KeyForm::derived:
+      return for_derived;
+  }
+  return for_plain;
 }
+
+inline std::string_view form_name(KeyForm form) {
+  return by_form<std::string_view>(form, "plain", "derived");
+}
+
+// One of a key's files. A derived key still takes A and B from the `.params` file.
+enum class SourceFile : uint8_t { params, derived };
 
 struct KeySection {
   Sum sum;
-  KeyForm file;  // Which of the key's files holds its bases.
+  SourceFile file;  // The one that holds its bases.
   uint32_t base_count;
   std::shared_ptr<const IndexSet> variables;  // Those with a base, in order. Null for the quotient.
   uint32_t field_base_count = 0;              // Of the bases under variables that are not bits.
@@ -47,15 +63,21 @@ struct KeySection {
 };
 
 // All that can be said of a key without its files. The circuit must outlive it.
-struct KeyShape {
+class KeyShape {
+ public:
   const Circuit& circuit;
   std::array<KeySection, kSumCount> sections;  // In the order of Sum: the most used comes first.
 
-  static KeyShape of(const Circuit& circuit, KeyForm form);
+  static KeyShape of(const Circuit& circuit, KeyForm form) { return {circuit, form}; }
 
-  KeyForm form() const { return sections.front().file; }
+  KeyForm form() const { return form_; }
   std::span<const KeySection> witness_sections() const { return std::span(sections).subspan(1); }
   uint64_t size_of_bases() const;
+
+ private:
+  KeyShape(const Circuit& circuit, KeyForm form);
+
+  KeyForm form_;
 };
 
 }  // namespace grotto

@@ -29,19 +29,20 @@ ProvingKey::ProvingKey(KeyFile file, const Circuit& circuit, std::optional<Deriv
 }
 
 const std::filesystem::path& ProvingKey::path_of(const KeySection& section) const {
-  return section.file == KeyForm::plain ? file_.path() : derived_.value().path();
+  return section.file == SourceFile::params ? file_.path() : derived_.value().path();
 }
 
 void ProvingKey::read_encoded(const KeySection& section, uint64_t offset,
                               std::span<uint8_t> into) const {
-  if (section.file == KeyForm::plain)
+  if (section.file == SourceFile::params)
     return file_.read_encoded(plain_source(section), offset, into);
   from_derived_file([&] { derived_.value().read_encoded(derived_source(section), offset, into); });
 }
 
 void ProvingKey::read_points(const KeySection& section, size_t first,
                              std::span<Affine<G1>> into) const {
-  if (section.file == KeyForm::plain) return file_.read_points(plain_source(section), first, into);
+  if (section.file == SourceFile::params)
+    return file_.read_points(plain_source(section), first, into);
   from_derived_file([&] { derived_.value().read_points(derived_source(section), first, into); });
 }
 

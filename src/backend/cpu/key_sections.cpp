@@ -108,7 +108,12 @@ template class WitnessBases<G1>;
 template class WitnessBases<G2>;
 
 std::unique_ptr<QuotientBases> read_quotient_bases(const ProvingKey& key, const Advance& advance) {
-  if (key.shape().form() == KeyForm::plain) return std::make_unique<PlainBases>(key, advance);
+  switch (key.shape().form()) {
+    case KeyForm::plain:
+      return std::make_unique<PlainBases>(key, advance);
+    case KeyForm::derived:
+      break;
+  }
   return std::make_unique<DerivedBases>(key, advance);
 }
 

@@ -72,7 +72,7 @@ MsmShape shape_of(const SectionPlan& section, const MemoryPlan& whole) {
     shape.positions = shape.chunk_terms;
     for (const Chunk& chunk : section.chunks)
       shape.chunk_bits = std::max<size_t>(shape.chunk_bits, chunk.bases.count);
-  } else if (section.file == KeyForm::derived) {
+  } else if (section.file == SourceFile::derived) {
     shape.positions = shape.chunk_terms;
     shape.terms = divide_up(shape.terms * kUsualPercentChanged, 100);
     shape.chunk_terms = divide_up(shape.chunk_terms * kUsualPercentChanged, 100);

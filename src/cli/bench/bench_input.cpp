@@ -16,6 +16,7 @@ namespace {
 
 ProofKind parse_type(std::string_view name) {
   using enum ProofKind;
+  static_assert(kProofKinds.size() == 4, "every kind of proof needs its names here");
   const std::map<std::string_view, ProofKind> kinds{
       {"porep", porep},     {"porep-c2", porep},       {"seal-commit", porep},
       {"snap", snap},       {"snap-deals", snap},      {"update", snap},

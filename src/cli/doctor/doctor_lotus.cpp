@@ -41,8 +41,9 @@ void examine_miner(const Config& config, Findings& findings) {
       config.keys().open(id);
     } catch (const Error& error) {
       // Many miners make no SnapDeals.
-      findings.add({kind == ProofKind::snap ? Finding::Level::warning : Finding::Level::problem,
-                    kLotus, fmt::format("the miner is not offered {}: {}", id.name(), error.what()),
+      const bool is_optional = by_kind(kind, {false, true, false, false});
+      findings.add({is_optional ? Finding::Level::warning : Finding::Level::problem, kLotus,
+                    fmt::format("the miner is not offered {}: {}", id.name(), error.what()),
                     "fetch its parameter file"});
     }
   }

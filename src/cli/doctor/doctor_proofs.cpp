@@ -86,7 +86,9 @@ void prove_on(std::unique_ptr<Backend> backend, const std::vector<CircuitId>& id
   if (device.is_gpu()) findings.shared().add_self_test(device, is_sound);
 
   for (const CircuitId& id : is_sound ? ids : std::vector<CircuitId>()) {
-    if (!device.is_gpu() && id.size.is_for_production() && id.kind != ProofKind::winning) {
+    const bool is_large =
+        id.size.is_for_production() && by_kind(id.kind, {true, true, true, false});
+    if (!device.is_gpu() && is_large) {
       findings.warning(id.name(), "no sample was proved, since the CPU would take too long");
       continue;
     }

@@ -78,12 +78,11 @@ sectors::PostOrder read_post_task(ProofKind kind, const JsonSlice& slice) {
 }
 
 Report output_of(ProofKind kind, ByteView proof) {
-  Report numbers = Bytes(proof.begin(), proof.end());
-  if (kind == ProofKind::porep) return {{"proof", numbers}};
-  if (kind == ProofKind::snap) return numbers;
-  Report output{{"proofs", Report::array({to_base64(proof)})}};
-  if (kind == ProofKind::wpost) output["faults"] = Report::array();
-  return output;
+  const Report numbers = Bytes(proof.begin(), proof.end());
+  const Report texts = Report::array({to_base64(proof)});
+  return by_kind<Report>(
+      kind, {Report{{"proof", numbers}}, numbers,
+             Report{{"proofs", texts}, {"faults", Report::array()}}, Report{{"proofs", texts}}});
 }
 
 std::string answer_line(uint64_t id, const Report& message, const Report& output) {
@@ -110,8 +109,15 @@ ProcessorTask parse_task_line(ProofKind kind, std::string_view line) {
   const uint64_t id = JsonDocument(fields.without({"task"})).root()["id"].integer();
   try {
     const JsonSlice task = fields["task"];
-    if (kind == ProofKind::porep) return {id, read_c2_task(task)};
-    if (kind == ProofKind::snap) return {id, read_snap_task(task)};
+    switch (kind) {
+      case ProofKind::porep:
+        return {id, read_c2_task(task)};
+      case ProofKind::snap:
+        return {id, read_snap_task(task)};
+      case ProofKind::wpost:
+      case ProofKind::winning:
+        break;
+    }
     return {id, read_post_task(kind, task)};
   } catch (const Error& error) {
     return {id, error};

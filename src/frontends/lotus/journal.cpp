@@ -139,9 +139,12 @@ std::vector<JournalEntry> Journal::entries() const {
               "SELECT id, miner, sector, kind, starts, proof, error_code, error_message FROM calls "
               "ORDER BY rowid");
   while (query.next_row()) {
+    const auto* kind = std::ranges::find(kProofKinds, query.bytes(3), kind_name);
+    if (kind == kProofKinds.end())
+      throw bad_input("{}: {} is no kind of proof", path_.string(), quote(query.bytes(3)));
     entries.push_back({query.bytes(0),
                        {query.integer(1), query.integer(2)},
-                       query.bytes(3) == "porep" ? ProofKind::porep : ProofKind::snap,
+                       *kind,
                        static_cast<unsigned>(query.integer(4)),
                        {}});
     if (query.is_null(6)) continue;

@@ -129,7 +129,16 @@ SectorId SectorId::of_sealing_call(std::string_view params) {
 }
 
 Request read_sealing_call(ProofKind kind, std::string_view params) {
-  return kind == ProofKind::porep ? read_commit(params) : read_update(params);
+  switch (kind) {
+    case ProofKind::porep:
+      return read_commit(params);
+    case ProofKind::snap:
+      return read_update(params);
+    case ProofKind::wpost:
+    case ProofKind::winning:
+      break;
+  }
+  throw std::logic_error("a PoSt is not a sealing call");
 }
 
 PostCall PostCall::read(ProofKind kind, std::string_view text) {

@@ -192,7 +192,7 @@ bool SealingCalls::try_returning(Call& call) {
   const auto& [proof, code, message] = *call.entry.result;
   try {
     miner_.call(
-        call.entry.kind == ProofKind::porep ? "ReturnSealCommit2" : "ReturnProveReplicaUpdate2",
+        by_kind(call.entry.kind, {"ReturnSealCommit2", "ReturnProveReplicaUpdate2", "", ""}),
         Message::array(
             {call_id_of(call.entry), proof.empty() ? Message() : Message(to_base64(proof)),
              proof.empty() ? Message{{"Code", code}, {"Message", message}} : Message()}));

@@ -14,9 +14,8 @@ namespace {
 constexpr uint64_t kLongestSmallCall = 16 * kKiB;
 
 std::string_view method_of(ProofKind kind) {
-  return std::array{"Filecoin.SealCommit2", "Filecoin.ProveReplicaUpdate2",
-                    "Filecoin.GenerateWindowPoSt", "Filecoin.GenerateWinningPoSt"}
-      .at(static_cast<size_t>(kind));
+  return by_kind(kind, {"Filecoin.SealCommit2", "Filecoin.ProveReplicaUpdate2",
+                        "Filecoin.GenerateWindowPoSt", "Filecoin.GenerateWinningPoSt"});
 }
 
 ProofKind first_kind_in(Lane role) {

@@ -38,9 +38,8 @@ std::string worker_name() {
 }  // namespace
 
 std::string_view task_type_of(ProofKind kind) {
-  return std::array{"seal/v0/commit/2", "seal/v0/provereplicaupdate/2", "post/v0/windowproof",
-                    "post/v0/winningproof"}
-      .at(static_cast<size_t>(kind));
+  return by_kind(kind, {"seal/v0/commit/2", "seal/v0/provereplicaupdate/2", "post/v0/windowproof",
+                        "post/v0/winningproof"});
 }
 
 Message worker_info(Lane role, size_t max_sealing_calls, uint64_t host_budget,
