@@ -47,7 +47,7 @@ bool DerivedKeyScout::finds_better_form(const KeyShelf::InUse& key, Clock::time_
 }
 
 bool DerivedKeyScout::is_due(const KeyShelf::InUse& key, Notes& notes, Clock::time_point now) {
-  const bool is_derived = key.source->form == KeyForm::derived;
+  const bool is_derived = has_fallback(key.source->form);
   if (notes.source.lock() != key.source) {
     notes.source = key.source;
     // The task that opened the key, or gave up its derived form, has already said why it is plain.
@@ -89,7 +89,7 @@ bool DerivedKeyScout::reads_soundly(const KeyShelf::InUse& key, DerivedKeyFile f
 // The warning says that the plain key is used, which is untrue while an earlier derived key is.
 void DerivedKeyScout::warn_once(const KeyShelf::InUse& key, Notes& notes,
                                 const std::string& warning) const {
-  if (key.source->form == KeyForm::plain && !std::exchange(notes.has_warned, true))
+  if (!has_fallback(key.source->form) && !std::exchange(notes.has_warned, true))
     observers_.tell(news_of(&Observer::warned, warning));
 }
 

@@ -28,28 +28,26 @@ bool DeviceHealth::is_any_left() const {
 
 void DeviceHealth::start_due_tests(Clock::time_point now) {
   for (size_t device = 0; device < devices_.size(); ++device) {
-    const Service service = status(device).service;
-    const bool is_due = service == Service::checking ||
-                        (service == Service::crowded && now >= devices_[device].next_test);
-    const auto is_its_test = [&](const Task& task) {
-      return task.is<work::TestDevice>() && task.device == device;
-    };
-    if (is_due && !outbox_.is_running(is_its_test))
-      outbox_.launch({.lane = Lane::winning, .device = device}, work::TestDevice());
+    Record& record = devices_[device];
+    const bool is_due = record.status.service == Service::checking ||
+                        (record.status.service == Service::crowded && now >= record.next_test);
+    if (is_due && record.test == nullptr)
+      record.test = &outbox_.launch({.lane = Lane::winning, .device = device}, work::TestDevice());
   }
 }
 
-void DeviceHealth::task_ended(Task& task, Clock::time_point now) {
+void DeviceHealth::task_ended(const Task& task, Clock::time_point now) {
   const size_t device = task.device.value();
   devices_[device].last_progress[pool_of(task)] = now;
   if (task.is<work::TestDevice>()) {
     test_ended(device, task, now);
-  } else if (task.error && task.error->cause() == Cause::device) {
+  } else if (task.failed_with(Cause::device)) {
     suspect(device, Fault::error, *task.error);
   }
 }
 
-void DeviceHealth::test_ended(size_t device, Task& task, Clock::time_point now) {
+void DeviceHealth::test_ended(size_t device, const Task& task, Clock::time_point now) {
+  devices_[device].test = nullptr;
   if (status(device).service == Service::stalled) return;
   if (task.as<work::TestDevice>().gave_known_answer) {
     devices_[device].has_served = true;
@@ -85,14 +83,16 @@ void DeviceHealth::convict(const Source& source, Clock::time_point now) {
 }
 
 // A kernel cannot be stopped, so its job moves on and its thread is left to wait.
-std::optional<Error> DeviceHealth::watch_for_stall(size_t device, Clock::time_point now) {
-  const auto is_here = [&](const Task& task) { return task.device == device; };
-  if (status(device).service == Service::stalled && !outbox_.is_running(is_here))
+std::optional<Error> DeviceHealth::watch_for_stall(size_t device, std::span<const Task* const> work,
+                                                   Clock::time_point now) {
+  std::vector<const Task*> tasks(work.begin(), work.end());
+  if (devices_[device].test != nullptr) tasks.push_back(devices_[device].test);
+  if (status(device).service == Service::stalled && tasks.empty())
     set_service(device, Service::checking, "its work has ended after all");
-  if (!status(device).is_gpu() || !has_gone_silent(device, now)) return std::nullopt;
+  if (!status(device).is_gpu() || !has_gone_silent(device, tasks, now)) return std::nullopt;
 
   devices_[device].last_progress.fill(now);
-  if (!outbox_.is_running([&](const Task& task) { return is_here(task) && !task.is_given_up; })) {
+  if (std::ranges::all_of(tasks, &Task::is_given_up)) {
     lose(device, "its work hangs");
     return std::nullopt;
   }
@@ -104,11 +104,11 @@ std::optional<Error> DeviceHealth::watch_for_stall(size_t device, Clock::time_po
 }
 
 // The tasks of a pool take turns with its workspace, so the progress of any one speaks for all.
-bool DeviceHealth::has_gone_silent(size_t device, Clock::time_point now) {
+bool DeviceHealth::has_gone_silent(size_t device, std::span<const Task* const> tasks,
+                                   Clock::time_point now) {
   PerPool<std::optional<Clock::time_point>>& latest = devices_[device].last_progress;
   PerPool<bool> has_tasks{};
-  for (const SharedTask& task : outbox_.running()) {
-    if (task->device != device) continue;
+  for (const Task* task : tasks) {
     const KeyPool pool = pool_of(*task);
     has_tasks[pool] = true;
     latest[pool] = std::max(latest[pool].value_or(now), task->last_progress.load());

@@ -26,7 +26,7 @@ class DeviceHealth {
   const std::optional<Error>& breakdown() const { return breakdown_; }
 
   void start_due_tests(Clock::time_point now);
-  void task_ended(Task& task, Clock::time_point now);  // For every task that ran on a device.
+  void task_ended(const Task& task, Clock::time_point now);  // For every task that ran on a device.
 
   // The device may be at fault, so it gets no more work until it has passed its test again.
   void suspect(size_t device, Fault fault, const Error& error);
@@ -34,20 +34,23 @@ class DeviceHealth {
   // The source is known to have given a wrong result.
   void convict(const Source& source, Clock::time_point now);
 
-  // Returns an error when the device's work has stopped, and must be taken from it.
-  std::optional<Error> watch_for_stall(size_t device, Clock::time_point now);
+  // Returns an error when the device's work has stopped, and must be taken from it. `work` is all
+  // that runs there, apart from the known-answer test.
+  std::optional<Error> watch_for_stall(size_t device, std::span<const Task* const> work,
+                                       Clock::time_point now);
 
  private:
   struct Record {
     DeviceStatus status;
     bool has_served = false;
+    const Task* test = nullptr;  // While one is running.
     Clock::time_point next_test;
     PerPool<std::optional<Clock::time_point>> last_progress;  // While the pool has tasks.
-    std::map<TaskId, Clock::time_point> convictions;          // By load.
+    std::map<LoadId, Clock::time_point> convictions;
   };
 
-  void test_ended(size_t device, Task& task, Clock::time_point now);
-  bool has_gone_silent(size_t device, Clock::time_point now);
+  void test_ended(size_t device, const Task& task, Clock::time_point now);
+  bool has_gone_silent(size_t device, std::span<const Task* const> tasks, Clock::time_point now);
   void lose(size_t device, const std::string& reason);
   void retire(size_t device, const std::string& reason);
   void set_service(size_t device, Service service, const std::string& reason);

@@ -55,10 +55,35 @@ uint64_t DeviceKeys::streamed_for_each_partition(const CircuitId& id) const {
   return has(id) ? find(id)->footprint.streamed_for_each_partition : 0;
 }
 
-std::optional<DeviceKeys::Usable> DeviceKeys::usable(const CircuitId& id) const {
-  if (!is_ready(id) || !is_assigned(id)) return std::nullopt;
-  const Slot& slot = *find(id);
-  return Usable{slot.load, slot.key, slot.batch_limit, slot.carousel_seats};
+bool DeviceKeys::is_using(const CircuitId& id) const {
+  return std::ranges::any_of(tasks_, [&](const Task* task) {
+    return task->circuit == id && (task->is_sum() || task->is<work::Load>());
+  });
+}
+
+uint64_t DeviceKeys::bytes_kept_for(const CircuitId& id) const {
+  const Slot* slot = find(id);
+  if (slot == nullptr || slot->is_dropped) return 0;
+  return slot->footprint.on_device() + slot->footprint.host_bytes;
+}
+
+const LoadedKey* DeviceKeys::usable(const CircuitId& id) const {
+  return is_ready(id) && is_assigned(id) ? find(id)->key->loaded.get() : nullptr;
+}
+
+const Task& DeviceKeys::start_sum(const CircuitId& id, const JobTag& job,
+                                  std::vector<size_t> partitions, Task::Work work) {
+  TaskDetails details = details_of(*find(id));
+  details.job = job;
+  details.partitions = std::move(partitions);
+  details.has_seat =
+      std::holds_alternative<work::SumWitnesses>(work) && usable(id)->carousel_seats() > 0;
+  return *tasks_.emplace_back(&outbox_.launch(std::move(details), std::move(work)));
+}
+
+bool DeviceKeys::keeps_key_of(const Task& task) const {
+  const Slot& slot = *find(task.circuit.value());
+  return !slot.is_dropped && !slot.is_in_the_way;
 }
 
 bool DeviceKeys::assign(const CircuitId& id, const JobTag& job, bool may_displace) {
@@ -94,9 +119,11 @@ void DeviceKeys::move_keys(Service service, const KeyFilter& is_in_demand, Clock
                              slot.state == Slot::State::ready &&
                              now - slot.last_used >= *settings_.idle_timeout;
     // Our own keys may be what leaves a crowded card no room for its test.
-    const bool is_in_the_way = service == Service::crowded || service == Service::out ||
-                               (service == Service::stalled && slot.state != Slot::State::ready);
-    slot.is_dropped = slot.is_dropped || has_expired || is_in_the_way;
+    const bool must_leave = service == Service::crowded || service == Service::out ||
+                            (service == Service::stalled && slot.state != Slot::State::ready);
+    slot.is_dropped |=
+        has_expired || must_leave || !shelf_.is_open_as(slot.circuit, *slot.key->source);
+    slot.is_in_the_way = false;
     if (slot.is_dropped && service != Service::stalled) unload_when_idle(slot);
   }
   if (service != Service::serving) return;
@@ -154,16 +181,15 @@ void DeviceKeys::evict_for(const CircuitId& newcomer, Slot& victim) {
           shelf_.facts(newcomer)->sizes[device_].best.streamed_bytes, shelf_.copy_bytes(newcomer));
       const uint64_t wanted = std::min(victim.key->loaded->bytes_not_copied(CopyExtent::resident),
                                        left_after(shelf_.room_for_copies(), for_newcomer));
-      if (shelf_.grow_copy(details_of(victim), CopyExtent::resident, wanted)) return;
+      if (grow_copy(victim, CopyExtent::resident, wanted)) return;
     }
   }
   unload_when_idle(victim);
 }
 
 void DeviceKeys::load(const CircuitId& id, const JobTag& job, Clock::time_point now) {
-  const auto key = std::make_shared<DeviceKey>();
-  key->source = shelf_.source_for_load(id, now);
-  if (!key->source) return;
+  const std::shared_ptr<DeviceKey> key = shelf_.begin_load(id, now);
+  if (!key) return;
 
   const Footprint others = taken_from_pool_of(id);
   Room room = pools_.room_for(id.kind, settings_);
@@ -175,20 +201,22 @@ void DeviceKeys::load(const CircuitId& id, const JobTag& job, Clock::time_point 
   }
   key->host_memory = ledger_.record_loaded_key(most.host_bytes);
 
-  slots_.push_back({id, outbox_.last_id() + 1, job, key, most, now});
-  outbox_.launch(details_of(slots_.back()), work::Load{room});
+  slots_.push_back({id, job, key, most, now});
+  tasks_.push_back(&outbox_.launch(details_of(slots_.back()), work::Load{room}));
+}
+
+bool DeviceKeys::grow_copy(const Slot& slot, CopyExtent extent, uint64_t wanted) {
+  const Task* task = shelf_.grow_copy(details_of(slot), extent, wanted);
+  if (task != nullptr) tasks_.push_back(task);
+  return task != nullptr;
 }
 
 void DeviceKeys::unload_when_idle(Slot& slot) {
-  if (slot.state == Slot::State::unloading) return;
-  bool is_in_use = false;
-  for (const SharedTask& task : outbox_.running()) {
-    if (task->load == slot.load) task->must_stop = is_in_use = true;
-  }
-  if (is_in_use) return;
+  slot.is_in_the_way = true;
+  if (std::ranges::count(tasks_, slot.key, &Task::key) > 0) return;
   slot.state = Slot::State::unloading;
   slot.is_dropped = true;
-  outbox_.launch(details_of(slot), work::Unload());
+  tasks_.push_back(&outbox_.launch(details_of(slot), work::Unload()));
 }
 
 void DeviceKeys::copy_before_proving(const KeyFilter& may_shrink_copy, Clock::time_point now) {
@@ -199,7 +227,7 @@ void DeviceKeys::copy_before_proving(const KeyFilter& may_shrink_copy, Clock::ti
     if (wanted > 0 && shelf_.may_grow_copy(slot.circuit, *slot.key->source)) {
       const auto kept = [&](const CircuitId& id) { return may_shrink_copy(id) ? 0 : UINT64_MAX; };
       if (shelf_.take_room_from_copies(wanted, kept)) continue;
-      if (shelf_.grow_copy(details_of(slot), CopyExtent::streamed, wanted)) {
+      if (grow_copy(slot, CopyExtent::streamed, wanted)) {
         slot.state = Slot::State::copying;
         continue;
       }
@@ -213,8 +241,8 @@ bool DeviceKeys::start_idle_copy(const KeyFilter& is_in_demand) {
     const CircuitId& id = slot.circuit;
     const bool would_delay_a_proof =
         is_in_demand(id) && policy_of(id.kind).copying == Copying::when_idle;
-    if (!is_ready(id) || slot.footprint.streamed_bytes == 0 || would_delay_a_proof ||
-        !shelf_.may_grow_copy(id, *slot.key->source))
+    if (!is_ready(id) || slot.is_in_the_way || slot.footprint.streamed_bytes == 0 ||
+        would_delay_a_proof || !shelf_.may_grow_copy(id, *slot.key->source))
       return false;
     const uint64_t wanted = slot.key->loaded->bytes_not_copied(CopyExtent::streamed);
     uint64_t room = shelf_.room_for_copies();
@@ -223,13 +251,14 @@ bool DeviceKeys::start_idle_copy(const KeyFilter& is_in_demand) {
       room = std::max(std::min(room, pressing), left_after(room, kLeftForJobs));
     }
     return room >= std::min(wanted, kLeastWorthCopying) &&
-           shelf_.grow_copy(details_of(slot), CopyExtent::streamed, std::min(wanted, room));
+           grow_copy(slot, CopyExtent::streamed, std::min(wanted, room));
   });
 }
 
-void DeviceKeys::task_ended(Task& task, Clock::time_point now) {
-  Slot& slot = *std::ranges::find(slots_, task.load, &Slot::load);
-  if (task.error && task.error->cause() == Cause::device_full)
+void DeviceKeys::task_ended(const Task& task, Clock::time_point now) {
+  std::erase(tasks_, &task);
+  Slot& slot = *std::ranges::find(slots_, task.key, &Slot::key);
+  if (task.failed_with(Cause::device_full))
     shortages_[slot.circuit] = {true, now + DeviceHealth::kPauseForMemory};
   // Loaded anew, the key takes less memory, or loses points that the fault may have damaged.
   if (task.error) slot.is_dropped = true;
@@ -238,8 +267,6 @@ void DeviceKeys::task_ended(Task& task, Clock::time_point now) {
   if (task.is<work::Unload>() || !slot.key->loaded) return remove(slot);
   if (task.is<work::Load>()) {
     slot.footprint = slot.key->loaded->footprint();
-    slot.batch_limit = slot.key->loaded->batch_limit();
-    slot.carousel_seats = slot.key->loaded->carousel_seats();
     slot.key->host_memory.shrink_to(slot.footprint.host_bytes);
     slot.state = Slot::State::awaiting_copy;
     if (policy_of(slot.circuit.kind).copying != Copying::before_proving) become_ready(slot, now);
@@ -271,22 +298,15 @@ void DeviceKeys::remove(const Slot& slot) {
   slots_.remove_if([&](const Slot& other) { return &other == &slot; });
 }
 
-uint64_t DeviceKeys::drop(const CircuitId& id) {
-  const auto slot = std::ranges::find(slots_, id, &Slot::circuit);
-  if (slot == slots_.end() || std::exchange(slot->is_dropped, true)) return 0;
-  return slot->footprint.on_device() + slot->footprint.host_bytes;
-}
-
-void DeviceKeys::drop_load(TaskId load) {
-  for (Slot& slot : slots_) slot.is_dropped = slot.is_dropped || slot.load == load;
+void DeviceKeys::drop(LoadId load) {
+  for (Slot& slot : slots_) slot.is_dropped |= slot.key->load == load;
 }
 
 void DeviceKeys::report(std::vector<EngineStatus::KeyStatus>& keys) const {
   for (const Slot& slot : slots_) {
     std::set<std::pair<JobId, size_t>> users;
-    for (const SharedTask& task : outbox_.running()) {
-      if (task->is_sum() && task->load == slot.load)
-        users.emplace(task->job.id, task->partitions[0]);
+    for (const Task* task : tasks_) {
+      if (task->is_sum() && task->key == slot.key) users.emplace(task->job.id, task->partitions[0]);
     }
     keys.push_back({slot.circuit, device_, slot.footprint, shelf_.copy_bytes(slot.circuit),
                     slot.state == Slot::State::ready, users.size(), slot.last_used,
@@ -322,7 +342,6 @@ TaskDetails DeviceKeys::details_of(const Slot& slot) const {
           .job = slot.first_job,
           .circuit = slot.circuit,
           .device = device_,
-          .load = slot.load,
           .key = slot.key};
 }
 

@@ -22,14 +22,6 @@ class DeviceKeys {
     uncertain,  // Another process holds memory that the key needs.
   };
 
-  // A key that sums may be started with.
-  struct Usable {
-    TaskId load;
-    std::shared_ptr<DeviceKey> key;
-    size_t batch_limit;
-    size_t carousel_seats;
-  };
-
   struct FinishedLoad {
     CircuitId circuit;
     Clock::duration time;
@@ -47,7 +39,19 @@ class DeviceKeys {
   bool is_loading() const;
   bool is_ready(const CircuitId& id) const;
   uint64_t streamed_for_each_partition(const CircuitId& id) const;
-  std::optional<Usable> usable(const CircuitId& id) const;  // If it is ready and assigned.
+  bool is_using(const CircuitId& id) const;            // Loading it, or making sums with it.
+  uint64_t bytes_kept_for(const CircuitId& id) const;  // Zero if the key is leaving anyway.
+
+  // Null unless the key is ready and assigned. Sums may be started only with such a key.
+  const LoadedKey* usable(const CircuitId& id) const;
+  const Task& start_sum(const CircuitId& id, const JobTag& job, std::vector<size_t> partitions,
+                        Task::Work work);
+
+  // All the running tasks that have a key on this device.
+  std::span<const Task* const> tasks() const { return tasks_; }
+
+  // Whether the key of one of those tasks is to stay, so that the task is worth finishing.
+  bool keeps_key_of(const Task& task) const;
 
   // Keys are assigned from the most important down. Returns false if there is no room left for it.
   // With `may_displace`, a key that finds the card short of memory keeps all later ones off it.
@@ -60,12 +64,11 @@ class DeviceKeys {
   void copy_before_proving(const KeyFilter& may_shrink_copy, Clock::time_point now);
   bool start_idle_copy(const KeyFilter& is_in_demand);
 
-  void task_ended(Task& task, Clock::time_point now);
+  void task_ended(const Task& task, Clock::time_point now);
   std::vector<FinishedLoad> take_finished_loads() { return std::exchange(finished_loads_, {}); }
 
-  // The key goes as soon as no task is using it. Returns the memory that this will free.
-  uint64_t drop(const CircuitId& id);
-  void drop_load(TaskId load);
+  // Has that load unloaded as soon as no task is using it.
+  void drop(LoadId load);
 
   void report(std::vector<EngineStatus::KeyStatus>& keys) const;
 
@@ -74,15 +77,13 @@ class DeviceKeys {
     enum class State : uint8_t { loading, awaiting_copy, copying, ready, unloading };
 
     CircuitId circuit;
-    TaskId load;
     JobTag first_job;  // The load goes on even if that job is cancelled, for the retry to find.
     std::shared_ptr<DeviceKey> key;
     Footprint footprint;  // An upper bound while it loads.
     Clock::time_point last_used;
     State state = State::loading;
-    size_t batch_limit = 1;
-    size_t carousel_seats = 0;
-    bool is_dropped = false;
+    bool is_dropped = false;     // It will be unloaded, even if it is assigned again.
+    bool is_in_the_way = false;  // It will be unloaded if its room is still needed when it is idle.
     bool has_saved_resident_bases = false;
   };
 
@@ -103,6 +104,7 @@ class DeviceKeys {
   Slot* choose_victim(const CircuitId& id, bool from_any_pool, const KeyFilter& is_in_demand);
   void evict_for(const CircuitId& newcomer, Slot& victim);
   void load(const CircuitId& id, const JobTag& job, Clock::time_point now);
+  bool grow_copy(const Slot& slot, CopyExtent extent, uint64_t wanted);
   void unload_when_idle(Slot& slot);
   void become_ready(Slot& slot, Clock::time_point now);
   void remove(const Slot& slot);
@@ -115,6 +117,7 @@ class DeviceKeys {
   Outbox& outbox_;
 
   std::list<Slot> slots_;
+  std::vector<const Task*> tasks_;
   std::map<CircuitId, Shortage> shortages_;
   std::vector<std::pair<CircuitId, JobTag>> assigned_;
   bool is_closed_to_later_keys_ = false;

@@ -7,7 +7,6 @@ void Dispatcher::dispatch(std::span<const SharedJob> jobs, Clock::time_point now
     // Any partition may turn out to be damaged, and then none should have been proved.
     if (job->has_all_witnesses()) dispatch_job(*job, now);
   }
-  ask_sums_to_stop(jobs);
 }
 
 void Dispatcher::dispatch_job(Job& job, Clock::time_point now) const {
@@ -20,7 +19,7 @@ void Dispatcher::dispatch_job(Job& job, Clock::time_point now) const {
     }
     if (work.is_waiting_for(Half::quotient)) {
       if (const auto device = choose_device(job, Half::quotient, work.preferred_device()))
-        launch(job, Half::quotient, std::array{k}, *device, now);
+        launch(job, Half::quotient, {k}, *device, now);
     }
   }
 }
@@ -30,7 +29,8 @@ void Dispatcher::dispatch_job(Job& job, Clock::time_point now) const {
 std::optional<size_t> Dispatcher::choose_device(const Job& job, Half half,
                                                 std::optional<size_t> preferred) const {
   const auto has_key = [&](size_t device) {
-    return keys_.on(device).usable(*job.circuit()) && !job.avoided_devices().contains(device);
+    return keys_.on(device).usable(*job.circuit()) != nullptr &&
+           !job.avoided_devices().contains(device);
   };
   const auto drawback_of = [&](size_t device) {
     const bool joins_others =
@@ -56,8 +56,8 @@ std::optional<size_t> Dispatcher::choose_device(const Job& job, Half half,
 bool Dispatcher::has_room_for(const Job& job, Half half, size_t device) const {
   const size_t seats = seats_for(job, half, device);
   size_t rivals = 0;
-  for (const SharedTask& task : outbox_.running()) {
-    if (!task->is_sum() || task->device != device) continue;
+  for (const Task* task : keys_.on(device).tasks()) {
+    if (!task->is_sum()) continue;
     if (task->lane > job.policy().lane) return false;
     if (task->lane == job.policy().lane && task->has_seat == (seats > 0)) ++rivals;
   }
@@ -66,12 +66,12 @@ bool Dispatcher::has_room_for(const Job& job, Half half, size_t device) const {
 
 // Zero unless this half would ride a carousel there.
 size_t Dispatcher::seats_for(const Job& job, Half half, size_t device) const {
-  return half == Half::witness_sums ? keys_.on(device).usable(*job.circuit())->carousel_seats : 0;
+  return half == Half::witness_sums ? keys_.on(device).usable(*job.circuit())->carousel_seats() : 0;
 }
 
 size_t Dispatcher::count_sums(size_t device, bool have_seats) const {
-  return outbox_.count_running([&](const Task& task) {
-    return task.is_sum() && task.device == device && task.has_seat == have_seats;
+  return std::ranges::count_if(keys_.on(device).tasks(), [&](const Task* task) {
+    return task->is_sum() && task->has_seat == have_seats;
   });
 }
 
@@ -79,7 +79,7 @@ size_t Dispatcher::count_sums(size_t device, bool have_seats) const {
 std::vector<size_t> Dispatcher::gather_batch(const Job& job, size_t first, size_t device) const {
   std::vector batch{first};
   if (!job.partitions()[first].may_share_batch()) return batch;
-  const size_t limit = keys_.on(device).usable(*job.circuit())->batch_limit;
+  const size_t limit = keys_.on(device).usable(*job.circuit())->batch_limit();
   for (size_t k = first + 1; k < job.partitions().size() && batch.size() < limit; ++k) {
     const PartitionWork& work = job.partitions()[k];
     if (work.is_waiting_for(Half::witness_sums) && work.may_share_batch()) batch.push_back(k);
@@ -87,45 +87,28 @@ std::vector<size_t> Dispatcher::gather_batch(const Job& job, size_t first, size_
   return batch;
 }
 
-void Dispatcher::launch(Job& job, Half half, std::span<const size_t> partitions, size_t device,
+void Dispatcher::launch(Job& job, Half half, const std::vector<size_t>& partitions, size_t device,
                         Clock::time_point now) const {
-  const DeviceKeys::Usable key = keys_.on(device).usable(*job.circuit()).value();
-  TaskDetails details{.lane = job.policy().lane,
-                      .job = job.tag(),
-                      .circuit = job.circuit(),
-                      .device = device,
-                      .load = key.load,
-                      .key = key.key,
-                      .has_seat = seats_for(job, half, device) > 0};
   std::vector<SharedWitness> witnesses;
-  for (const size_t k : partitions) {
-    details.partitions.push_back(k);
-    witnesses.push_back(job.partitions()[k].witness());
-  }
+  witnesses.reserve(partitions.size());
+  for (const size_t k : partitions) witnesses.push_back(job.partitions()[k].witness());
 
-  const Task& task =
-      outbox_.launch(std::move(details),
-                     half == Half::quotient ? Task::Work(work::SumQuotient{witnesses.front()})
-                                            : Task::Work(work::SumWitnesses{std::move(witnesses)}));
-  job.use_key(*key.key->source);
+  const Task& task = keys_.on(device).start_sum(
+      *job.circuit(), job.tag(), partitions,
+      half == Half::quotient ? Task::Work(work::SumQuotient{witnesses.front()})
+                             : Task::Work(work::SumWitnesses{std::move(witnesses)}));
+  job.use_key(*task.key->source);
   for (const size_t k : partitions)
     job.partitions()[k].start(half, task, /*leads_task=*/k == partitions.front(), now);
 }
 
-// A sum stops if its job has been answered, if its key is to go, or if more urgent work is waiting
-// for the workspace or the disk that it is using.
-void Dispatcher::ask_sums_to_stop(std::span<const SharedJob> jobs) const {
-  for (const SharedTask& task : outbox_.running()) {
-    if (!task->is_sum()) continue;
-    const auto is_its_job = [&](const SharedJob& job) { return job->tag().id == task->job.id; };
-    const auto overtakes_it = [&](const Task& other) {
-      return other.is_sum() && other.device == task->device && other.lane > task->lane &&
-             policy_of(other.job.kind).pool == policy_of(task->job.kind).pool;
-    };
-    task->must_stop = std::ranges::none_of(jobs, is_its_job) ||
-                      !keys_.on(*task->device).usable(*task->circuit) ||
-                      outbox_.is_running(overtakes_it);
-  }
+bool Dispatcher::must_give_way(const Task& sum) const {
+  const DeviceKeys& keys = keys_.on(sum.device.value());
+  const auto overtakes_it = [&](const Task* other) {
+    return other->is_sum() && other->lane > sum.lane &&
+           policy_of(other->job.kind).pool == policy_of(sum.job.kind).pool;
+  };
+  return keys.usable(*sum.circuit) == nullptr || std::ranges::any_of(keys.tasks(), overtakes_it);
 }
 
 }  // namespace grotto

@@ -32,8 +32,14 @@ struct OpenKey {
   HostCopy copy;
 };
 
+// Whether a key of this form can be given up for the plain key.
+inline bool has_fallback(KeyForm form) { return by_form(form, false, true); }
+
+using LoadId = uint64_t;  // The KeyShelf numbers the loads of all keys, in the order they begin.
+
 // One load of a key on one device.
 struct DeviceKey {
+  LoadId load = 0;
   std::shared_ptr<OpenKey> source;
   Reservation host_memory;
   std::unique_ptr<LoadedKey> loaded;

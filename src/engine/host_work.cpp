@@ -4,11 +4,23 @@
 
 namespace grotto {
 
+HostWork::HostWork(const EngineSettings& settings, size_t device_count, KeyShelf& shelf,
+                   const KeyCache& keys, HostLedger& ledger, Outbox& outbox,
+                   std::span<const SharedTask> running)
+    : settings_(settings),
+      device_count_(device_count),
+      shelf_(shelf),
+      keys_(keys),
+      ledger_(ledger),
+      outbox_(outbox) {
+  for (const SharedTask& task : running) count_threads_of(*task);
+}
+
 void HostWork::advance(Job& job, Clock::time_point now) {
   const Lane lane = job.policy().lane;
   if (job.stage() == Job::Stage::queued && has_free_worker(lane)) {
     if (auto scratch = reserve(lane, decoding_memory(job.request())))
-      outbox_.launch({.lane = lane, .job = job.tag()}, job.start_decoding(std::move(*scratch)));
+      count_threads_of(outbox_.launch({lane, job.tag()}, job.start_decoding(std::move(*scratch))));
   }
 
   // A PoSt's witness is large, and takes less time to make than to prove.
@@ -54,26 +66,22 @@ void HostWork::displace_copies(Lane lane, uint64_t bytes) {
   });
 }
 
-bool HostWork::has_free_worker(Lane lane) const {
-  return outbox_.count_running([&](const Task& task) {
-    return task.lane == lane && task.is<work::Decode, work::MakeWitness>();
-  }) < settings_.witness_workers;
+void HostWork::count_threads_of(const Task& task) {
+  if (task.is<work::Decode, work::MakeWitness>()) ++workers_[task.lane];
+  if (task.is<work::Verify>()) is_verifying_[task.lane] = true;
 }
 
 void HostWork::start_partition_tasks(Job& job) {
   const Lane lane = job.policy().lane;
-  const auto is_verifying = [&](const Task& task) {
-    return task.lane == lane && task.is<work::Verify>();
-  };
   for (size_t k = 0; k < job.partitions().size(); ++k) {
     PartitionWork& work = job.partitions()[k];
     const auto launch = [&](Task::Work what) {
-      outbox_.launch({lane, job.tag(), {k}, job.circuit()}, std::move(what));
+      count_threads_of(outbox_.launch({lane, job.tag(), {k}, job.circuit()}, std::move(what)));
     };
     if (work.state() == PartitionState::pending && has_free_worker(lane)) {
       launch(work::MakeWitness{job.statement(), shelf_.facts(*job.circuit())->circuit,
                                work.start_witness()});
-    } else if (work.has_all_sums() && !outbox_.is_running(is_verifying)) {
+    } else if (work.has_all_sums() && !is_verifying_[lane]) {
       launch(work::Verify{job.statement(), job.verifying_key(), work.start_verifying()});
     }
   }

@@ -10,13 +10,8 @@ namespace grotto {
 class HostWork {
  public:
   HostWork(const EngineSettings& settings, size_t device_count, KeyShelf& shelf,
-           const KeyCache& keys, HostLedger& ledger, Outbox& outbox)
-      : settings_(settings),
-        device_count_(device_count),
-        shelf_(shelf),
-        keys_(keys),
-        ledger_(ledger),
-        outbox_(outbox) {}
+           const KeyCache& keys, HostLedger& ledger, Outbox& outbox,
+           std::span<const SharedTask> running);
 
   // For each job in order. Throws if the job could never have the memory that it needs.
   void advance(Job& job, Clock::time_point now);
@@ -30,7 +25,8 @@ class HostWork {
 
   std::optional<Reservation> reserve(Lane lane, uint64_t bytes);
   void displace_copies(Lane lane, uint64_t bytes);
-  bool has_free_worker(Lane lane) const;
+  bool has_free_worker(Lane lane) const { return workers_[lane] < settings_.witness_workers; }
+  void count_threads_of(const Task& task);
   void start_partition_tasks(Job& job);
 
   const EngineSettings& settings_;
@@ -40,6 +36,8 @@ class HostWork {
   HostLedger& ledger_;
   Outbox& outbox_;
 
+  PerLane<size_t> workers_{};  // That are decoding or making a witness.
+  PerLane<bool> is_verifying_{};
   PerLane<Ahead> ahead_{};
   bool is_memory_awaited_ = false;
 };

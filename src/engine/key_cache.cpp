@@ -4,7 +4,7 @@ namespace grotto {
 
 KeyCache::KeyCache(const EngineSettings& settings, const std::vector<KeyPools>& pools,
                    const DeviceHealth& health, KeyShelf& shelf, HostLedger& ledger, Outbox& outbox)
-    : health_(health), shelf_(shelf), outbox_(outbox) {
+    : health_(health), shelf_(shelf) {
   for (size_t device = 0; device < pools.size(); ++device)
     devices_.emplace_back(device, pools[device], settings, shelf, ledger, outbox);
 }
@@ -68,10 +68,7 @@ void KeyCache::assign(const Demand& demand, size_t devices_wanted) {
 
 // These copies take only the budget that no sealing key is waiting for, and are made one at a time.
 void KeyCache::start_idle_copy(const DeviceKeys::KeyFilter& is_in_demand) {
-  const auto changes_a_copy = [](const Task& task) {
-    return task.is<work::GrowCopy, work::ShrinkCopy>();
-  };
-  if (outbox_.is_running(changes_a_copy) || std::ranges::any_of(devices_, &DeviceKeys::is_loading))
+  if (shelf_.is_any_copy_task_running() || std::ranges::any_of(devices_, &DeviceKeys::is_loading))
     return;
   for (size_t device = 0; device < devices_.size(); ++device) {
     if (health_.is_serving(device) && devices_[device].start_idle_copy(is_in_demand)) return;
@@ -94,55 +91,13 @@ bool KeyCache::is_on_a_device(const CircuitId& id) const {
   return std::ranges::any_of(devices_, [&](const DeviceKeys& keys) { return keys.has(id); });
 }
 
-void KeyCache::task_ended(Task& task, Clock::time_point now) {
-  const CircuitId& id = task.circuit.value();
-  if (task.is<work::GrowCopy>()) shelf_.copy_task_ended(task);
-
-  // Opening the files again finds one that has been mended, or a mount that has come back.
-  const bool is_files_fault = task.error && (task.error->cause() == Cause::bad_key ||
-                                             task.error->cause() == Cause::unreadable_key);
-  if (is_files_fault || (task.is<work::Load>() && task.as<work::Load>().files_had_changed))
-    reopen(id, *task.key->source);
-  if (task.error && task.error->cause() == Cause::bad_derived_key &&
-      shelf_.is_open_as(id, *task.key->source))
-    fall_back_to_plain_key(id, task.error->what());
-  devices_[task.device.value()].task_ended(task, now);
-}
-
-void KeyCache::reopen(const CircuitId& id, const OpenKey& source) {
-  if (!shelf_.is_open_as(id, source)) return;
-  shelf_.close(id);
-  for (DeviceKeys& keys : devices_) keys.drop(id);
-}
-
-void KeyCache::fall_back_to_plain_key(const CircuitId& id, std::string_view reason) {
-  const OpenKey* source = shelf_.source(id);
-  if (source == nullptr || source->form != KeyForm::derived) return;
-  shelf_.give_up_derived_key(id, reason);
-  for (DeviceKeys& keys : devices_) keys.drop(id);
-}
-
-void KeyCache::distrust_derived_key(const CircuitId& id) {
-  const OpenKey* source = shelf_.source(id);
-  if (source == nullptr || source->form != KeyForm::derived) return;
-  shelf_.disprove(id);
-  fall_back_to_plain_key(id, source->path + ": it gave the same wrong proof twice");
-}
-
-void KeyCache::distrust(const CircuitId& id, const Source& source) {
-  shelf_.distrust_copy(id, source.load);
-  devices_[source.device].drop_load(source.load);
-}
-
 uint64_t KeyCache::evict(const CircuitId& id) {
-  const auto uses_it = [&](const Task& task) {
-    return task.circuit == id && (task.is_sum() || task.is<work::Load, work::OpenFiles>());
-  };
-  if (outbox_.is_running(uses_it))
+  const auto uses_it = [&](const DeviceKeys& keys) { return keys.is_using(id); };
+  if (shelf_.is_opening(id) || std::ranges::any_of(devices_, uses_it))
     throw Error(Cause::overloaded, "the {} key is in use", id.name());
 
   uint64_t freed = shelf_.copy_bytes(id);
-  for (DeviceKeys& keys : devices_) freed += keys.drop(id);
+  for (const DeviceKeys& keys : devices_) freed += keys.bytes_kept_for(id);
   shelf_.forget(id);
   return freed;
 }

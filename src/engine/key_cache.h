@@ -25,6 +25,7 @@ class KeyCache {
            const DeviceHealth& health, KeyShelf& shelf, HostLedger& ledger, Outbox& outbox);
 
   const DeviceKeys& on(size_t device) const { return devices_[device]; }
+  DeviceKeys& on(size_t device) { return devices_[device]; }
 
   // The devices that are large enough for the key, not in trouble, and not to be avoided.
   std::vector<size_t> usable_devices(const CircuitId& id, const std::set<size_t>& avoided) const;
@@ -38,17 +39,6 @@ class KeyCache {
   // Returns the loads that have been completed since the last call.
   std::vector<DeviceKeys::FinishedLoad> arrange(std::span<const Demand> demands,
                                                 Clock::time_point now);
-  void task_ended(Task& task, Clock::time_point now);  // For every task that had a key on a device.
-
-  // A proof with sums from this source was wrong, so its key and the host's copy are made anew.
-  void distrust(const CircuitId& id, const Source& source);
-
-  // The key's derived form, if it is in use, gave the same wrong proof twice. The plain form takes
-  // its place.
-  void distrust_derived_key(const CircuitId& id);
-
-  // Unless `source` is closed already, takes it off the devices, and has the files opened anew.
-  void reopen(const CircuitId& id, const OpenKey& source);
   bool is_on_a_device(const CircuitId& id) const;
 
   // Frees all that is held for the key, and returns how much. Throws if a task is using it.
@@ -60,11 +50,9 @@ class KeyCache {
   void assign(const Demand& demand, size_t devices_wanted);
   void start_idle_copy(const DeviceKeys::KeyFilter& is_in_demand);
   bool may_shrink_copy(const CircuitId& id) const;
-  void fall_back_to_plain_key(const CircuitId& id, std::string_view reason);
 
   const DeviceHealth& health_;
   KeyShelf& shelf_;
-  Outbox& outbox_;
   std::vector<DeviceKeys> devices_;
 };
 

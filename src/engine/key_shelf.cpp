@@ -4,52 +4,52 @@
 #include "filecoin/reference_witness.h"
 
 namespace grotto {
-namespace {
 
-auto changes_copy_of(const CircuitId& id) {
-  return [id](const Task& task) {
-    return task.is<work::GrowCopy, work::ShrinkCopy>() && task.circuit == id;
-  };
+const KeyShelf::Entry& KeyShelf::entry_of(const CircuitId& id) const {
+  static const Entry unknown{};
+  const auto entry = entries_.find(id);
+  return entry == entries_.end() ? unknown : entry->second;
 }
-
-}  // namespace
 
 const KeyShelf::Facts* KeyShelf::facts(const CircuitId& id) const {
-  const auto entry = entries_.find(id);
-  return entry != entries_.end() && entry->second.facts ? &*entry->second.facts : nullptr;
+  const std::optional<Facts>& facts = entry_of(id).facts;
+  return facts ? &*facts : nullptr;
 }
 
-std::shared_ptr<OpenKey> KeyShelf::source_for_load(const CircuitId& id, Clock::time_point now) {
+std::shared_ptr<DeviceKey> KeyShelf::begin_load(const CircuitId& id, Clock::time_point now) {
   Entry& entry = entries_[id];
   entry.last_loaded = now;
-  const auto is_emptying = [&](Task& task) {
-    return task.is<work::ShrinkCopy>() && task.circuit == id;
-  };
-  return entry.is_copy_suspect || outbox_.is_running(is_emptying) ? nullptr : entry.source;
+  if (!entry.source || entry.is_copy_suspect || entry.tasks.shrinks > 0) return nullptr;
+  return std::make_shared<DeviceKey>(DeviceKey{++last_load_, entry.source});
 }
 
 void KeyShelf::open_if_closed(const CircuitId& id, const JobTag& job) {
-  const Entry& entry = entries_[id];
-  const auto is_opening = [&](const Task& task) {
-    return task.is<work::OpenFiles>() && task.circuit == id;
-  };
-  if (entry.source || outbox_.is_running(is_opening)) return;
+  Entry& entry = entries_[id];
+  if (entry.source || std::exchange(entry.tasks.is_opening, true)) return;
   outbox_.launch(
       {.lane = policy_of(id.kind).lane, .job = job, .circuit = id},
       work::OpenFiles{entry.facts ? entry.facts->circuit : nullptr, !entry.has_derived_key_failed});
 }
 
-void KeyShelf::opened(Task& task) {
-  if (!task.succeeded()) return;
-  const work::OpenFiles& result = task.as<work::OpenFiles>();
-  Entry& entry = entries_[task.circuit.value()];
-  entry.facts = {result.opened->circuit, result.sizes, result.witness_bytes};
-  entry.source = result.opened;
-}
+void KeyShelf::task_ended(const Task& task) {
+  if (!task.circuit) return;
+  const CircuitId& id = *task.circuit;
+  if (task.is<work::GrowCopy, work::ShrinkCopy>()) copy_task_ended(task);
+  if (task.is<work::OpenFiles>()) {
+    Entry& entry = entries_.at(id);
+    entry.tasks.is_opening = false;
+    if (task.error) return;
+    const work::OpenFiles& result = task.as<work::OpenFiles>();
+    entry.facts = {result.opened->circuit, result.sizes, result.witness_bytes};
+    entry.source = result.opened;
+  }
+  if (!task.key || !is_open_as(id, *task.key->source)) return;
 
-const OpenKey* KeyShelf::source(const CircuitId& id) const {
-  const auto entry = entries_.find(id);
-  return entry == entries_.end() ? nullptr : entry->second.source.get();
+  if (task.failed_with(Cause::bad_derived_key)) fall_back_to_plain_key(id, task.error->what());
+  // Opening the files again finds one that has been mended, or a mount that has come back.
+  if (task.failed_with(Cause::bad_key) || task.failed_with(Cause::unreadable_key) ||
+      (task.is<work::Load>() && task.as<work::Load>().files_had_changed))
+    close(id);
 }
 
 void KeyShelf::close(const CircuitId& id) {
@@ -57,12 +57,18 @@ void KeyShelf::close(const CircuitId& id) {
   entry.is_copy_suspect = false;
   entry.has_derived_key_failed = false;
   entry.outdated_after.reset();
-  if (!entry.source) return;
-  stop_growing_copy(id);
-  shrink_copy(id, std::move(entry.source), 0);
+  entry.tasks.is_growth_wanted = false;
+  if (entry.source) shrink_copy(id, std::move(entry.source), 0);
 }
 
-void KeyShelf::give_up_derived_key(const CircuitId& id, std::string_view reason) {
+void KeyShelf::disprove(const CircuitId& id) {
+  Entry& entry = entries_[id];
+  if (!entry.source || !has_fallback(entry.source->form)) return;
+  entry.disproved = entry.source;
+  fall_back_to_plain_key(id, entry.source->path + ": it gave the same wrong proof twice");
+}
+
+void KeyShelf::fall_back_to_plain_key(const CircuitId& id, std::string_view reason) {
   close(id);
   entries_[id].has_derived_key_failed = true;
   outbox_.tell(&Observer::warned, fallback_warning(id, reason));
@@ -92,15 +98,15 @@ std::map<CircuitId, JobId> KeyShelf::outdated_keys() const {
 void KeyShelf::forget(const CircuitId& id) {
   close(id);
   Entry& entry = entries_[id];
-  entry = {.facts = std::move(entry.facts)};
+  entry = {.facts = std::move(entry.facts), .tasks = entry.tasks};
 }
 
-void KeyShelf::distrust_copy(const CircuitId& id, TaskId load) {
+void KeyShelf::distrust_copy(const CircuitId& id, LoadId load) {
   Entry& entry = entries_[id];
   if (load <= entry.copy_trusted_after || copy_bytes(id) == 0) return;
   entry.is_copy_suspect = true;
-  entry.copy_trusted_after = outbox_.last_id();
-  stop_growing_copy(id);
+  entry.copy_trusted_after = last_load_;
+  entry.tasks.is_growth_wanted = false;
 }
 
 void KeyShelf::empty_suspect_copies() {
@@ -112,67 +118,75 @@ void KeyShelf::empty_suspect_copies() {
 }
 
 uint64_t KeyShelf::copy_bytes(const CircuitId& id) const {
-  const auto entry = entries_.find(id);
-  return entry != entries_.end() && entry->second.source ? entry->second.source->copy_memory.bytes()
-                                                         : 0;
+  const Entry& entry = entry_of(id);
+  return entry.source ? entry.source->copy_memory.bytes() : 0;
 }
 
-// A task on a card that hangs may never end, so nothing waits for it.
+// A growth that has been given up does not count: its card hangs, so it may never end.
 bool KeyShelf::is_copy_changing(const CircuitId& id) const {
-  return outbox_.is_running(
-      [&](const Task& task) { return changes_copy_of(id)(task) && !task.is_given_up; });
+  const Tasks& tasks = entry_of(id).tasks;
+  return tasks.shrinks > 0 || (tasks.growth != nullptr && !tasks.growth->is_given_up);
 }
 
-// One task at a time changes a copy, so no two fill the same gap.
+bool KeyShelf::is_any_copy_task_running() const {
+  return std::ranges::any_of(entries_,
+                             [](const auto& entry) { return entry.second.tasks.change_copy(); });
+}
+
+// A copy grows by one task at a time, so that no two tasks fill the same gap.
 bool KeyShelf::may_grow_copy(const CircuitId& id, const OpenKey& source) const {
-  if (!is_open_as(id, source)) return false;
-  const Entry& entry = entries_.at(id);
-  return !entry.is_copy_suspect && !entry.has_copying_failed &&
-         policy_of(id.kind).copying != Copying::never && !outbox_.is_running(changes_copy_of(id));
+  const Entry& entry = entry_of(id);
+  return is_open_as(id, source) && !entry.is_copy_suspect && !entry.has_copying_failed &&
+         policy_of(id.kind).copying != Copying::never && !entry.tasks.change_copy();
 }
 
 bool KeyShelf::take_room_from_copies(uint64_t wanted,
                                      const std::function<uint64_t(const CircuitId&)>& kept) {
   const uint64_t lacking = left_after(wanted, room_for_copies());
   if (lacking == 0) return false;
-  if (outbox_.is_running([](const Task& task) { return task.is<work::ShrinkCopy>(); })) return true;
+  if (std::ranges::any_of(entries_,
+                          [](const auto& entry) { return entry.second.tasks.shrinks > 0; }))
+    return true;
 
-  const std::pair<const CircuitId, Entry>* oldest = nullptr;
-  for (const auto& candidate : entries_) {
-    if (copy_bytes(candidate.first) <= kept(candidate.first)) continue;
-    if (outbox_.is_running(changes_copy_of(candidate.first))) {
-      stop_growing_copy(candidate.first);
-      if (is_copy_changing(candidate.first)) return true;
-    } else if (oldest == nullptr || candidate.second.last_loaded < oldest->second.last_loaded) {
-      oldest = &candidate;
+  std::optional<CircuitId> oldest;
+  for (auto& [id, entry] : entries_) {
+    if (copy_bytes(id) <= kept(id)) continue;
+    if (entry.tasks.growth != nullptr) {
+      entry.tasks.is_growth_wanted = false;
+      if (is_copy_changing(id)) return true;
+    } else if (!oldest || entry.last_loaded < entry_of(*oldest).last_loaded) {
+      oldest = id;
     }
   }
-  if (oldest == nullptr) return false;
-  shrink_copy(oldest->first, oldest->second.source,
-              std::max(kept(oldest->first), left_after(copy_bytes(oldest->first), lacking)));
+  if (!oldest) return false;
+  shrink_copy(*oldest, entry_of(*oldest).source,
+              std::max(kept(*oldest), left_after(copy_bytes(*oldest), lacking)));
   return true;
 }
 
-bool KeyShelf::grow_copy(TaskDetails details, CopyExtent extent, uint64_t wanted) {
+const Task* KeyShelf::grow_copy(TaskDetails details, CopyExtent extent, uint64_t wanted) {
   Reservation granted = ledger_.reserve_copy(wanted);
   const uint64_t bytes = granted.bytes();
-  if (bytes == 0) return false;
-  details.key->source->copy_memory.merge(std::move(granted));
-  outbox_.launch(std::move(details), work::GrowCopy{extent, bytes});
-  return true;
+  if (bytes == 0) return nullptr;
+  Entry& entry = entries_.at(details.circuit.value());
+  entry.source->copy_memory.merge(std::move(granted));
+  entry.tasks.is_growth_wanted = true;
+  return entry.tasks.growth = &outbox_.launch(std::move(details), work::GrowCopy{extent, bytes});
 }
 
-void KeyShelf::copy_task_ended(Task& task) {
+void KeyShelf::copy_task_ended(const Task& task) {
   const CircuitId& id = task.circuit.value();
-  OpenKey& source = task.key ? *task.key->source : *task.as<work::ShrinkCopy>().source;
-  if (!outbox_.is_running(changes_copy_of(id)))
-    source.copy_memory.shrink_to(source.copy.size_in_bytes());
+  Entry& entry = entries_.at(id);
+  const bool has_grown = task.is<work::GrowCopy>();
+  if (has_grown) entry.tasks.growth = nullptr;
+  if (!has_grown) --entry.tasks.shrinks;
+  OpenKey& source = has_grown ? *task.key->source : *task.as<work::ShrinkCopy>().source;
+  if (!entry.tasks.change_copy()) source.copy_memory.shrink_to(source.copy.size_in_bytes());
 
-  if (!task.is<work::GrowCopy>()) return;
+  if (!has_grown) return;
   // The key was closed while its copy grew, and the last piece may have come after the emptying.
   if (!is_open_as(id, source)) return shrink_copy(id, task.key->source, 0);
 
-  Entry& entry = entries_.at(id);
   const work::GrowCopy& result = task.as<work::GrowCopy>();
   if (!result.warning) return;
   // Trying again for memory that the host has just refused would only repeat the refusal.
@@ -185,13 +199,8 @@ void KeyShelf::copy_task_ended(Task& task) {
 
 void KeyShelf::shrink_copy(const CircuitId& id, std::shared_ptr<OpenKey> source,
                            uint64_t bytes_to_keep) {
+  ++entries_.at(id).tasks.shrinks;
   outbox_.launch({.circuit = id}, work::ShrinkCopy{std::move(source), bytes_to_keep});
-}
-
-void KeyShelf::stop_growing_copy(const CircuitId& id) {
-  for (const SharedTask& task : outbox_.running()) {
-    if (changes_copy_of(id)(*task)) task->must_stop = true;
-  }
 }
 
 }  // namespace grotto

@@ -28,25 +28,28 @@ class KeyShelf {
 
   const Facts* facts(const CircuitId& id) const;  // Null until it has first been opened.
 
-  // Null while the files are closed, or a suspect copy has yet to be emptied.
-  std::shared_ptr<OpenKey> source_for_load(const CircuitId& id, Clock::time_point now);
+  // Null while the files are closed, or the copy is suspect or shrinking.
+  std::shared_ptr<DeviceKey> begin_load(const CircuitId& id, Clock::time_point now);
 
   void open_if_closed(const CircuitId& id, const JobTag& job);
-  void opened(Task& task);
-  const OpenKey* source(const CircuitId& id) const;  // Null while the files are closed.
-  bool is_open_as(const CircuitId& id, const OpenKey& key) const { return source(id) == &key; }
+  bool is_opening(const CircuitId& id) const { return entry_of(id).tasks.is_opening; }
+  bool is_open_as(const CircuitId& id, const OpenKey& key) const {
+    return entry_of(id).source.get() == &key;
+  }
 
-  // Drops the copy, and has the files opened again when they are next needed.
+  // For every task. One that found the key's files at fault has them closed.
+  void task_ended(const Task& task);
+
+  // Drops the copy, and has the files opened again when they are next needed. The devices unload
+  // a key whose files are closed.
   void close(const CircuitId& id);
 
   // The same, and its past faults are forgotten too. Only the compiled circuit stays.
   void forget(const CircuitId& id);
 
-  // As `close`, but the key will be opened in its plain form, with this warning.
-  void give_up_derived_key(const CircuitId& id, std::string_view reason);
-
-  // Marks the open form as one that reads soundly but gives wrong proofs.
-  void disprove(const CircuitId& id) { entries_[id].disproved = entries_[id].source; }
+  // The open form reads soundly but gives wrong proofs. If it is derived, the plain form replaces
+  // it.
+  void disprove(const CircuitId& id);
 
   // Leaves out those that wait to be opened again. Each disproved form is handed over only once.
   std::vector<InUse> take_derivable_keys();
@@ -56,11 +59,12 @@ class KeyShelf {
   std::map<CircuitId, JobId> outdated_keys() const;
 
   // A proof made with this load was wrong, and the copy that it read may be why.
-  void distrust_copy(const CircuitId& id, TaskId load);
+  void distrust_copy(const CircuitId& id, LoadId load);
   void empty_suspect_copies();
 
   uint64_t copy_bytes(const CircuitId& id) const;
   bool is_copy_changing(const CircuitId& id) const;
+  bool is_any_copy_task_running() const;
   bool may_grow_copy(const CircuitId& id, const OpenKey& source) const;
   uint64_t room_for_copies() const { return ledger_.room_for_copies(); }
 
@@ -69,17 +73,28 @@ class KeyShelf {
   bool take_room_from_copies(uint64_t wanted,
                              const std::function<uint64_t(const CircuitId&)>& kept);
 
-  // Starts a task that adds up to `wanted` bytes to the copy. Returns false if there is no room.
-  bool grow_copy(TaskDetails details, CopyExtent extent, uint64_t wanted);
-  void copy_task_ended(Task& task);
+  // Starts a task that adds up to `wanted` bytes to the copy. Returns null if there is no room.
+  const Task* grow_copy(TaskDetails details, CopyExtent extent, uint64_t wanted);
+  bool wants_growth(const CircuitId& id) const { return entry_of(id).tasks.is_growth_wanted; }
 
  private:
+  // The running tasks that the shelf has started for one key.
+  struct Tasks {
+    bool is_opening = false;
+    size_t shrinks = 0;
+    const Task* growth = nullptr;
+    bool is_growth_wanted = false;
+
+    bool change_copy() const { return shrinks > 0 || growth != nullptr; }
+  };
+
   struct Entry {
     std::optional<Facts> facts;
+    Tasks tasks;
     std::shared_ptr<OpenKey> source;
     Clock::time_point last_loaded;
     bool is_copy_suspect = false;
-    TaskId copy_trusted_after = 0;  // Earlier loads read a copy that has since been emptied.
+    LoadId copy_trusted_after = 0;  // Earlier loads read a copy that has since been emptied.
     bool has_copying_failed = false;
     bool has_warned = false;
     bool has_derived_key_failed = false;
@@ -87,12 +102,15 @@ class KeyShelf {
     std::optional<JobId> outdated_after;
   };
 
+  const Entry& entry_of(const CircuitId& id) const;
+  void copy_task_ended(const Task& task);
+  void fall_back_to_plain_key(const CircuitId& id, std::string_view reason);
   void shrink_copy(const CircuitId& id, std::shared_ptr<OpenKey> source, uint64_t bytes_to_keep);
-  void stop_growing_copy(const CircuitId& id);
 
   HostLedger& ledger_;
   Outbox& outbox_;
   std::map<CircuitId, Entry> entries_;
+  LoadId last_load_ = 0;
 };
 
 }  // namespace grotto

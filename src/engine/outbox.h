@@ -27,25 +27,11 @@ struct Effects {
 
 class Outbox {
  public:
-  Task& launch(TaskDetails details, Task::Work work) {
+  // The caller may read the task until it has been told of the task's end.
+  const Task& launch(TaskDetails details, Task::Work work) {
     // NOLINTNEXTLINE(modernize-make-shared): it cannot fill an aggregate in every compiler.
-    running_.push_back(SharedTask(new Task{std::move(details), ++last_id_, std::move(work)}));
-    return *effects_.tasks.emplace_back(running_.back());
+    return *effects_.tasks.emplace_back(new Task{std::move(details), std::move(work)});
   }
-
-  void retire(SharedTask task) {
-    std::erase(running_, task);
-    discard(std::move(task));
-  }
-
-  const std::vector<SharedTask>& running() const { return running_; }
-  TaskId last_id() const { return last_id_; }
-
-  size_t count_running(const auto& matches) const {
-    return std::ranges::count_if(running_, [&](const SharedTask& task) { return matches(*task); });
-  }
-
-  bool is_running(const auto& matches) const { return count_running(matches) > 0; }
 
   template <class Method, class... Args>
   void tell(Method method, const Args&... args) {
@@ -61,8 +47,6 @@ class Outbox {
   Effects take_effects() { return std::exchange(effects_, {}); }
 
  private:
-  std::vector<SharedTask> running_;
-  TaskId last_id_ = 0;
   Effects effects_;
 };
 

@@ -43,7 +43,7 @@ std::optional<size_t> PartitionWork::preferred_device() const {
 void PartitionWork::start(Half half, const Task& task, bool leads_task, Clock::time_point now) {
   if (state() != PartitionState::on_device) dispatched_ = now;
   halves_[half] = {.progress = Progress::running,
-                   .source = {task.device.value(), task.load, task.key->source->form},
+                   .source = {task.device.value(), task.key->load, task.key->source->form},
                    .leads_task = leads_task,
                    .is_alone = task.partitions.size() == 1,
                    .failures = halves_[half].failures};

@@ -8,7 +8,7 @@ namespace grotto {
 // Where some sums were made: on which device, and with which load of its key.
 struct Source {
   size_t device = 0;
-  TaskId load = 0;
+  LoadId load = 0;
   KeyForm form = KeyForm::plain;
 
   auto operator<=>(const Source&) const = default;

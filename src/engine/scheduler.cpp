@@ -1,6 +1,5 @@
 #include "engine/scheduler.h"
 
-#include "engine/dispatcher.h"
 #include "engine/host_work.h"
 
 namespace grotto {
@@ -61,7 +60,6 @@ void Scheduler::end_drain(const Error& error, Clock::time_point now) {
 void Scheduler::shut_down(const Error& error, Clock::time_point now) {
   is_shut_down_ = true;
   for (const SharedJob& job : jobs_.in_order()) results(now).fail(*job, error);
-  for (const SharedTask& task : outbox_.running()) task->must_stop = true;
 }
 
 uint64_t Scheduler::evict(const CircuitId& id) {
@@ -73,10 +71,10 @@ uint64_t Scheduler::evict(const CircuitId& id) {
 }
 
 bool Scheduler::is_evicting(const CircuitId& id) const {
-  return outbox_.is_running([&](const Task& task) {
-    const bool is_leaving =
-        task.is<work::Unload, work::ShrinkCopy>() || (task.is<work::GrowCopy>() && task.must_stop);
-    return task.circuit == id && is_leaving && !task.is_given_up;
+  return std::ranges::any_of(running_, [&](const SharedTask& task) {
+    const bool is_leaving = task->is<work::Unload, work::ShrinkCopy>() ||
+                            (task->is<work::GrowCopy>() && task->must_stop);
+    return task->circuit == id && is_leaving && !task->is_given_up;
   });
 }
 
@@ -85,10 +83,10 @@ void Scheduler::note_better_form(const KeyShelf::InUse& key) {
 }
 
 void Scheduler::complete(const SharedTask& task, Clock::time_point now) {
-  outbox_.retire(task);
-  if (task->is<work::OpenFiles>()) shelf_.opened(*task);
-  if (task->is<work::ShrinkCopy>()) shelf_.copy_task_ended(*task);
-  if (task->key) keys_.task_ended(*task, now);
+  std::erase(running_, task);
+  outbox_.discard(task);
+  shelf_.task_ended(*task);
+  if (task->key) keys_.on(task->device.value()).task_ended(*task, now);
   if (task->device) health_.task_ended(*task, now);
   if (!task->is_given_up) results(now).take(*task);
 }
@@ -96,8 +94,24 @@ void Scheduler::complete(const SharedTask& task, Clock::time_point now) {
 Effects Scheduler::advance(Clock::time_point now) {
   give_up_stalled_work(now);
   if (!health_.is_any_left() && !is_shut_down_) shut_down(*breakdown(), now);
-  if (is_shut_down_) return outbox_.take_effects();
+  if (!is_shut_down_) start_work(now);
 
+  Effects effects = outbox_.take_effects();
+  std::ranges::copy(effects.tasks, std::back_inserter(running_));
+  for (const SharedTask& task : running_) task->must_stop = must_stop(*task);
+  return effects;
+}
+
+// This is asked anew after every event, so a task goes on if the reason passes before it has
+// stopped.
+bool Scheduler::must_stop(const Task& task) const {
+  if (is_shut_down_) return true;
+  if (task.is_sum()) return jobs_.find(task.job.id) == nullptr || dispatcher_.must_give_way(task);
+  if (task.is<work::GrowCopy>() && !shelf_.wants_growth(*task.circuit)) return true;
+  return task.is<work::Load, work::GrowCopy>() && !keys_.on(*task.device).keeps_key_of(task);
+}
+
+void Scheduler::start_work(Clock::time_point now) {
   reopen_outdated_keys(now);
   for (const SharedJob& job : jobs_.in_order()) review_prospects(*job, now);
   jobs_.draw_together(
@@ -107,16 +121,16 @@ Effects Scheduler::advance(Clock::time_point now) {
   do {
     arrange_keys(now);
   } while (answer_finished_preloads(now));
-  Dispatcher(settings_, health_, keys_, outbox_).dispatch(jobs_.started(), now);
+  dispatcher_.dispatch(jobs_.started(), now);
   health_.start_due_tests(now);
-  return outbox_.take_effects();
 }
 
 void Scheduler::give_up_stalled_work(Clock::time_point now) {
   for (size_t device = 0; device < health_.device_count(); ++device) {
-    const std::optional<Error> stall = health_.watch_for_stall(device, now);
+    const std::optional<Error> stall =
+        health_.watch_for_stall(device, keys_.on(device).tasks(), now);
     if (!stall) continue;
-    for (const SharedTask& task : outbox_.running()) {
+    for (const SharedTask& task : running_) {
       if (task->device == device && !std::exchange(task->is_given_up, true))
         results(now).take_failure(*task, *stall);
     }
@@ -136,7 +150,7 @@ void Scheduler::reopen_outdated_keys(Clock::time_point now) {
     if (must_wait) continue;
     // The next job should find the key loaded, as it would have without the change.
     if (!is_wanted && keys_.is_on_a_device(id)) add_preload(id, {}, now);
-    keys_.reopen(id, *shelf_.source(id));
+    shelf_.close(id);
   }
 }
 
@@ -167,7 +181,7 @@ void Scheduler::review_prospects(Job& job, Clock::time_point now) {
 }
 
 void Scheduler::start_host_work(Clock::time_point now) {
-  HostWork host(settings_, health_.device_count(), shelf_, keys_, ledger_, outbox_);
+  HostWork host(settings_, health_.device_count(), shelf_, keys_, ledger_, outbox_, running_);
   for (const SharedJob& job : jobs_.in_order()) {
     try {
       host.advance(*job, now);

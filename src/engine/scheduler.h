@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/dispatcher.h"
 #include "engine/task_results.h"
 
 namespace grotto {
@@ -40,7 +41,7 @@ class Scheduler {
   Effects advance(Clock::time_point now);
 
   bool has_jobs() const { return !jobs_.empty(); }
-  bool has_work() const { return has_jobs() || !outbox_.running().empty(); }
+  bool has_work() const { return has_jobs() || !running_.empty(); }
   const std::optional<Error>& breakdown() const { return health_.breakdown(); }
   size_t most_running_tasks() const;
   EngineStatus status() const;
@@ -49,16 +50,18 @@ class Scheduler {
   void check_admission(ProofKind kind) const;
   Ticket add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now);
   TaskResults results(Clock::time_point now) {
-    return {settings_, jobs_, health_, keys_, outbox_, now};
+    return {settings_, jobs_, health_, shelf_, keys_, outbox_, now};
   }
 
   // The steps of `advance`.
   void give_up_stalled_work(Clock::time_point now);
+  void start_work(Clock::time_point now);
   void reopen_outdated_keys(Clock::time_point now);
   void review_prospects(Job& job, Clock::time_point now);
   void start_host_work(Clock::time_point now);
   void arrange_keys(Clock::time_point now);
   bool answer_finished_preloads(Clock::time_point now);
+  bool must_stop(const Task& task) const;
 
   EngineSettings settings_;
   HostLedger& ledger_;
@@ -67,7 +70,9 @@ class Scheduler {
   DeviceHealth health_;
   KeyShelf shelf_{ledger_, outbox_};
   KeyCache keys_;
+  Dispatcher dispatcher_{settings_, health_, keys_};
 
+  std::vector<SharedTask> running_;
   JobId last_job_ = 0;
   bool is_shut_down_ = false;
 };

@@ -81,17 +81,14 @@ struct SumWitnesses {
 
 }  // namespace work
 
-using TaskId = uint64_t;  // They rise with time. A load of a key goes by its task's id.
-
 struct TaskDetails {
   Lane lane = Lane::sealing;
   JobTag job;                      // The one that it was started for, if any.
   std::vector<size_t> partitions;  // Of that job.
   std::optional<CircuitId> circuit;
   std::optional<size_t> device;
-  TaskId load = 0;  // With `key`, for a task that uses one on the device.
-  std::shared_ptr<DeviceKey> key;
-  bool has_seat = false;  // Witness sums that ride their key's carousel.
+  std::shared_ptr<DeviceKey> key;  // For a task that uses one on the device.
+  bool has_seat = false;           // Witness sums that ride their key's carousel.
 };
 
 struct Task : TaskDetails {
@@ -99,7 +96,6 @@ struct Task : TaskDetails {
                             work::ShrinkCopy, work::TestDevice, work::Load, work::GrowCopy,
                             work::Unload, work::SumQuotient, work::SumWitnesses>;
 
-  TaskId id;
   Work work;
 
   // Outputs.
@@ -108,11 +104,11 @@ struct Task : TaskDetails {
   std::optional<Error> error{};
   bool was_stopped = false;
 
-  // These two are used while it runs. Work that cannot be interrupted ignores `must_stop`.
-  std::atomic<bool> must_stop = false;
-  std::atomic<Clock::time_point> last_progress{};
+  std::atomic<Clock::time_point> last_progress{};  // Written while the task runs.
 
-  bool is_given_up = false;  // The scheduler's own: it stalled, and its jobs went on without it.
+  // Only the Scheduler writes these two.
+  std::atomic<bool> must_stop = false;  // Work that cannot be interrupted ignores it.
+  bool is_given_up = false;             // The task stalled, and its jobs went on without it.
 
   template <class... Kinds>
   bool is() const {
@@ -120,12 +116,12 @@ struct Task : TaskDetails {
   }
 
   template <class Kind>
-  Kind& as() {
+  const Kind& as() const {
     return std::get<Kind>(work);
   }
 
   bool is_sum() const { return is<work::SumQuotient, work::SumWitnesses>(); }
-  bool succeeded() const { return !error && !was_stopped; }
+  bool failed_with(Cause cause) const { return error && error->cause() == cause; }
 };
 
 using SharedTask = std::shared_ptr<Task>;

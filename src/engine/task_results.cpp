@@ -13,7 +13,7 @@ bool may_pass(Cause cause) {
 
 }  // namespace
 
-void TaskResults::take(Task& task) const {
+void TaskResults::take(const Task& task) const {
   if (task.error) return take_failure(task, *task.error);
   if (task.is_sum() && task.was_stopped) return restart_sums(task);
 
@@ -33,7 +33,7 @@ void TaskResults::take(Task& task) const {
 
 void TaskResults::take_failure(const Task& task, const Error& error) const {
   if (task.is_sum()) restart_sums(task);
-  // The KeyCache has turned to the plain key, and the jobs have lost only time.
+  // The KeyShelf has turned to the plain key, and the jobs have lost only time.
   if (error.cause() == Cause::bad_derived_key) return;
   if (task.is<work::OpenFiles, work::Load, work::GrowCopy>()) return fail_key_task(task, error);
   Job* job = task.is<work::Unload>() ? nullptr : jobs_.find(task.job.id);
@@ -53,7 +53,7 @@ void TaskResults::take_failure(const Task& task, const Error& error) const {
   }
 }
 
-void TaskResults::take_sums(Job& job, Task& task) const {
+void TaskResults::take_sums(Job& job, const Task& task) const {
   const bool is_quotient = task.is<work::SumQuotient>();
   const DeviceUse& use = is_quotient ? task.as<work::SumQuotient>().result.use
                                      : task.as<work::SumWitnesses>().result.use;
@@ -77,9 +77,9 @@ void TaskResults::report_device_time(Job& job, size_t partition) const {
   }
 }
 
-void TaskResults::accept_proof(Job& job, Task& task) const {
+void TaskResults::accept_proof(Job& job, const Task& task) const {
   PartitionWork& work = job.partitions()[task.partitions[0]];
-  for (const Source& wrong : work.accept(std::move(task.as<work::Verify>().proof)))
+  for (const Source& wrong : work.accept(task.as<work::Verify>().proof))
     health_.convict(wrong, now_);
   outbox_.discard(work.release_witness());
 
@@ -100,11 +100,13 @@ void TaskResults::reject_proof(Job& job, const Task& task, const Error& error) c
   if (work.source_of(Half::witness_sums).device == device) job.avoid(device);
   for (const Source& source :
        std::set{work.source_of(Half::quotient), work.source_of(Half::witness_sums)}) {
-    keys_.distrust(*job.circuit(), source);
+    // A flipped bit in the loaded key or the host's copy would spoil every later proof.
+    keys_.on(source.device).drop(source.load);
+    shelf_.distrust_copy(*job.circuit(), source.load);
     health_.suspect(source.device, Fault::wrong_proof, error);
   }
-  if (work.source_of(Half::quotient).form == KeyForm::derived && work.repeats_a_rejected_proof())
-    keys_.distrust_derived_key(*job.circuit());
+  if (has_fallback(work.source_of(Half::quotient).form) && work.repeats_a_rejected_proof())
+    shelf_.disprove(*job.circuit());
   for (const Source& wrong : work.reject()) health_.convict(wrong, now_);
   if (health_.is_any_left()) retry_or_fail(job, work.attempts_used(), device, error);
 }

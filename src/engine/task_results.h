@@ -9,16 +9,17 @@ namespace grotto {
 // failure was and whether to try again, and keeps no state.
 class TaskResults {
  public:
-  TaskResults(const EngineSettings& settings, JobQueue& jobs, DeviceHealth& health, KeyCache& keys,
-              Outbox& outbox, Clock::time_point now)
+  TaskResults(const EngineSettings& settings, JobQueue& jobs, DeviceHealth& health, KeyShelf& shelf,
+              KeyCache& keys, Outbox& outbox, Clock::time_point now)
       : settings_(settings),
         jobs_(jobs),
         health_(health),
+        shelf_(shelf),
         keys_(keys),
         outbox_(outbox),
         now_(now) {}
 
-  void take(Task& task) const;
+  void take(const Task& task) const;
 
   // For a task that failed with this error, or has stalled and is treated as if it had.
   void take_failure(const Task& task, const Error& error) const;
@@ -29,9 +30,9 @@ class TaskResults {
   void fail(const Job& job, const Error& error) const;
 
  private:
-  void take_sums(Job& job, Task& task) const;
+  void take_sums(Job& job, const Task& task) const;
   void report_device_time(Job& job, size_t partition) const;
-  void accept_proof(Job& job, Task& task) const;
+  void accept_proof(Job& job, const Task& task) const;
   void reject_proof(Job& job, const Task& task, const Error& error) const;
   void restart_sums(const Task& task) const;
   void fail_key_task(const Task& task, const Error& error) const;
@@ -40,6 +41,7 @@ class TaskResults {
   const EngineSettings& settings_;
   JobQueue& jobs_;
   DeviceHealth& health_;
+  KeyShelf& shelf_;
   KeyCache& keys_;
   Outbox& outbox_;
   Clock::time_point now_;

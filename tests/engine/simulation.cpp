@@ -266,7 +266,7 @@ void Simulation::advance() {
 void Simulation::start(const SharedTask& task) {
   const auto count_beside = [&](bool have_seats) {
     return std::ranges::count_if(running_, [&](const Running& other) {
-      return other.task->is_sum() && other.task->load == task->load &&
+      return other.task->is_sum() && other.task->key == task->key &&
              other.task->has_seat == have_seats;
     });
   };
