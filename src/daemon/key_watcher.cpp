@@ -87,8 +87,12 @@ void KeyWatcher::examine(const CircuitId& id, Watched& watched) {
   watched.next_try = Clock::now() + kTimeBetweenTries;
   std::optional<CircuitFit> fit;
   std::optional<Error> fault;
+  std::string missing_file;
   try {
     fit = state_.engine.examine(id);
+  } catch (const MissingKeyFile& error) {
+    fault = error;
+    missing_file = keys_.params_path(id).filename();
   } catch (const Error& error) {
     fault = error;
   } catch (const std::exception& error) {
@@ -97,8 +101,7 @@ void KeyWatcher::examine(const CircuitId& id, Watched& watched) {
   state_.readiness.update(id, [&](KeyFindings& key) {
     key.is_examined = true;
     key.has_been_seen = key.has_been_seen || fit || watched.examined.failure == 0;
-    const bool is_missing = fault && fault->fix() == KeyDirectory::fix_for_missing(id);
-    key.missing_file = is_missing ? keys_.params_path(id).filename() : "";
+    key.missing_file = missing_file;
     key.file_fault = fault;
     if (fit) key.fit = *fit;
   });
@@ -128,7 +131,8 @@ void KeyWatcher::preload(const CircuitId& id) {
   }
 }
 
-// A fix stands for its kind of fault, so a download that is short by less and less is logged once.
+// A circuit is logged again only when its fix changes. The reason would not do for that, since it
+// changes with every block of a download that arrives.
 void KeyWatcher::log_changes() {
   const Log& log = state_.log;
   const Readiness now = state_.judge_readiness();

@@ -48,13 +48,12 @@ void write_key(const Workshop& shop, const ScratchFile& result) {
 // Nothing tells which step went wrong, so a key that fails takes all the steps' results with it.
 void test_key(const Workshop& shop, const ScratchFile& /*result*/) {
   std::string fault = "a witness gives another point with it than with the plain key";
-  const std::string path = shop.scratch.path_of("key");
   try {
-    if (passes_trial(shop, DerivedKeyFile(path), shop.scratch.source<Fr>("da0"),
+    if (passes_trial(shop, shop.scratch.path_of("key"), shop.scratch.source<Fr>("da0"),
                      shop.scratch.source<Fr>("db0")))
       return;
   } catch (const Error& error) {
-    if (error.cause() != Cause::bad_key || !std::string_view(error.what()).starts_with(path)) throw;
+    if (error.cause() != Cause::bad_derived_key) throw;
     fault = error.what();
   }
   shop.scratch.keep_only({});

@@ -2,11 +2,25 @@
 
 #include "derivation/products.h"
 #include "derivation/transform.h"
+#include "groth16/derived_key_file.h"
 
 namespace grotto::derivation {
+namespace {
 
-bool passes_trial(const Workshop& shop, const DerivedKeyFile& derived, const Source<Fr>& da0,
+auto blaming_derived_key(const auto& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw error.cause() == Cause::bad_key ? Error(Cause::bad_derived_key, "{}", error.what())
+                                          : error;
+  }
+}
+
+}  // namespace
+
+bool passes_trial(const Workshop& shop, const std::filesystem::path& path, const Source<Fr>& da0,
                   const Source<Fr>& db0) {
+  const DerivedKeyFile derived = blaming_derived_key([&] { return DerivedKeyFile(path); });
   Crew& crew = shop.crew;
   const Circuit& circuit = shop.job.circuit;
   const Domain domain = circuit.domain();
@@ -23,7 +37,7 @@ bool passes_trial(const Workshop& shop, const DerivedKeyFile& derived, const Sou
   };
   const auto bases = [&](DerivedSection section) -> Source<Base> {
     return [&derived, section](size_t first, std::span<Base> into) {
-      derived.read_points(section, first, into);
+      blaming_derived_key([&] { derived.read_points(section, first, into); });
     };
   };
 
@@ -36,7 +50,7 @@ bool passes_trial(const Workshop& shop, const DerivedKeyFile& derived, const Sou
   const Source<Fr> db = derivative_of(b);
 
   // Σ (x ∘ Dy + y ∘ Dx) · G + w · L* + K
-  const Witness reference = derived.reference(circuit);
+  const Witness reference = blaming_derived_key([&] { return derived.reference(circuit); });
   const Source<Fr> x = a - side_of(circuit, reference, Side::a);
   const Source<Fr> y = b - side_of(circuit, reference, Side::b);
   const Point<G1> by_derived_key =

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "derivation/step.h"
-#include "groth16/derived_key_file.h"
 
 namespace grotto::derivation {
 
-// Whether the job's trial witness gives the same point with the plain key and with `derived`, every
-// byte of which is read. `da0` and `db0` are the derivatives of the reference's rows.
-bool passes_trial(const Workshop& shop, const DerivedKeyFile& derived, const Source<Fr>& da0,
+// Whether the job's trial witness gives the same point with the plain key and with the derived key
+// at `path`, every byte of which is read. `da0` and `db0` are the derivatives of the reference's
+// rows. Damage in that file throws with Cause::bad_derived_key, and in the plain key with
+// Cause::bad_key.
+bool passes_trial(const Workshop& shop, const std::filesystem::path& path, const Source<Fr>& da0,
                   const Source<Fr>& db0);
 
 uint64_t cost_of_trial(const Circuit& circuit);

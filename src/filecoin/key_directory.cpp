@@ -33,8 +33,8 @@ bool is_key_present(const fs::path& path) {
 
 void require_present(const CircuitId& id, const fs::path& path) {
   if (is_key_present(path)) return;
-  throw Error(Cause::bad_key, "{}: missing", path.string())
-      .with_fix(KeyDirectory::fix_for_missing(id));
+  throw MissingKeyFile(Error(Cause::bad_key, "{}: missing", path.string())
+                           .with_fix(KeyDirectory::fix_for_missing(id)));
 }
 
 std::string fix_for_vk(const CircuitId& id) {

@@ -9,6 +9,11 @@
 
 namespace grotto {
 
+// The error for a key file that is not there at all.
+struct MissingKeyFile : Error {
+  explicit MissingKeyFile(const Error& error) : Error(error) {}
+};
+
 // The folder of parameter files, and the rule on which of them may be used.
 class KeyDirectory {
  public:
