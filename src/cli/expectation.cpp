@@ -3,7 +3,7 @@
 #include "backend/cuda/cuda_backend.h"
 #include "backend/plan/plan_choice.h"
 #include "base/parallel.h"
-#include "engine/host_ledger.h"
+#include "engine/circuit_fit.h"
 #include "engine/key_pools.h"
 #include "filecoin/proof_kinds.h"
 
@@ -17,17 +17,6 @@ double seconds_for_witness(const Circuit& circuit) {
   constexpr double kForBit = 1e-9;
   return (kForField * circuit.fields.count() + kForBit * circuit.variable_count()) /
          static_cast<double>(thread_count());
-}
-
-void check_witness_fits(const CircuitId& id, const Circuit& circuit, uint64_t budget) {
-  const uint64_t working =
-      HostLedger::Shares::of(budget, /*keys_live_on_host=*/false).working[policy_of(id.kind).lane];
-  if (const uint64_t need = circuit.size_in_bytes() + Witness::size_in_bytes(circuit);
-      need > working) {
-    throw Error(Cause::unsupported,
-                "one {} partition needs {} of working memory on the host, and the budget allows {}",
-                id.name(), format_size(need), format_size(working));
-  }
 }
 
 }  // namespace
@@ -44,28 +33,29 @@ Hardware Hardware::of(const DeviceInfo& gpu) {
   return hardware;
 }
 
-void Hardware::measure_disk(const KeyDirectory& keys, const CircuitId& id) {
+void measure_disk(const KeyDirectory& keys, const CircuitId& id, std::span<Hardware> cards) {
+  std::optional<double> rate;
   try {
-    rates.disk = KeyFile(keys.params_path(id)).measure_reading();
-    is_disk_assumed = false;
+    if (!cards.empty()) rate = KeyFile(keys.params_path(id)).measure_reading();
   } catch (const Error&) {
-    is_disk_assumed = true;
+    rate.reset();
+  }
+  for (Hardware& card : cards) {
+    card.rates.disk = rate.value_or(cuda::Rates().disk);
+    card.is_disk_assumed = !rate;
   }
 }
 
 Expectation Expectation::of(const CircuitId& id, const KeyShape& shape, const Hardware& hardware,
                             const EngineSettings& settings) {
   const auto tuning = cuda::Tuning::of(hardware.card);
-  const KeyPools pools =
-      KeyPools::of({{.total_bytes = hardware.card_bytes, .context_bytes = tuning.context_bytes}},
-                   settings)
-          .front();
-  Room room = pools.room_for(id.kind, settings);
+  const DeviceInfo card{.total_bytes = hardware.card_bytes, .context_bytes = tuning.context_bytes};
+  Room room = KeyPools::of({card}, settings).front().room_for(id.kind, settings);
   Expectation expected{cuda::choose_plan(shape, tuning, room, 0, [&] { return hardware.rates; })};
-  const Footprint& size = expected.plan.footprint;
-  if (!fits(size, pools.capacity_for(id.kind))) throw pools.explain_misfit(id, size);
-  check_witness_fits(id, shape.circuit, settings.host_budget);
-  expected.copy_bytes = std::min(size.streamed_bytes, room.copy_bytes);
+  const auto fit =
+      CircuitFit::of(id, shape.circuit, {card}, {&expected.plan.footprint, 1}, settings);
+  if (const std::optional<Error> misfit = fit.misfit()) throw Error(*misfit);
+  expected.copy_bytes = fit.devices.front().copy_bytes;
 
   room.job_partitions = partitions_in_job(id);
   constexpr double kToVerifyAndAnswer = 0.015;

@@ -18,10 +18,10 @@ struct Hardware {
 
   // Measures its bus, unless the card is too full or too faulty for that.
   static Hardware of(const DeviceInfo& gpu);
-
-  // By reading some of the key. Without a sound file the rate stays assumed.
-  void measure_disk(const KeyDirectory& keys, const CircuitId& id);
 };
+
+// Reads some of the key, once for all the cards. Without a sound file their disk rate is assumed.
+void measure_disk(const KeyDirectory& keys, const CircuitId& id, std::span<Hardware> cards);
 
 struct Expectation {
   // For one kind of input, such as an empty sector. The times include making the witnesses.

@@ -84,8 +84,8 @@ struct ShowPlan {
       if (device.is_gpu()) all.push_back(Hardware::of(device));
     }
     if (all.empty()) all.push_back(described_card(config));
+    if (!disk && is_for_this_machine()) measure_disk(config.keys(), key, all);
     for (Hardware& hardware : all) {
-      if (!disk && is_for_this_machine()) hardware.measure_disk(config.keys(), key);
       if (disk) hardware.rates.disk = disk->bytes_per_second;
       if (bus) hardware.rates.bus = bus->bytes_per_second;
       hardware.is_disk_assumed &= !disk;

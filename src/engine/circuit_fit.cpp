@@ -1,30 +1,36 @@
 #include "engine/circuit_fit.h"
 
 #include "engine/devices.h"
-#include "engine/host_ledger.h"
-#include "engine/key_pools.h"
+#include "engine/key_choice.h"
 #include "filecoin/proof_kinds.h"
 
 namespace grotto {
 
 CircuitFit CircuitFit::of(const CircuitId& id, const KeyShape& shape, const Backends& backends,
                           const EngineSettings& settings) {
-  const std::vector<DeviceInfo> devices = describe(backends);
-  const std::vector<KeyPools> pools = KeyPools::of(devices, settings);
+  std::vector<Footprint> footprints;
+  std::ranges::transform(sizes_on(backends, shape, id.kind, settings),
+                         std::back_inserter(footprints), &KeySizes::best);
+  return of(id, shape.circuit, describe(backends), footprints, settings);
+}
+
+CircuitFit CircuitFit::of(const CircuitId& id, const Circuit& circuit,
+                          const std::vector<DeviceInfo>& devices,
+                          std::span<const Footprint> footprints, const EngineSettings& settings) {
   CircuitFit fit;
-  for (size_t i = 0; i < devices.size(); ++i) {
-    OnDevice& device = fit.devices.emplace_back();
-    device.footprint = backends[i]->footprint(shape, pools[i].room_for(id.kind, settings));
-    if (!fits(device.footprint, pools[i].capacity_for(id.kind)))
-      device.misfit = pools[i].explain_misfit(id, device.footprint);
+  for (const KeyPools& pools : KeyPools::of(devices, settings)) {
+    const Footprint& need = footprints[fit.devices.size()];
+    OnDevice& device = fit.devices.emplace_back(OnDevice{need});
+    device.copy_bytes = std::min(need.streamed_bytes, pools.room_for(id.kind, settings).copy_bytes);
+    if (!fits(need, pools.capacity_for(id.kind))) device.misfit = pools.explain_misfit(id, need);
   }
 
   // An empty ledger refuses just what the engine's would refuse for ever.
   HostLedger ledger(settings.host_budget, std::ranges::none_of(devices, &DeviceInfo::is_gpu));
-  const Reservation circuit = ledger.record_circuit(shape.circuit.size_in_bytes());
+  const Reservation compiled = ledger.record_circuit(circuit.size_in_bytes());
   try {
     ledger.reserve_working(policy_of(id.kind).lane,
-                           partitions_in_job(id) * Witness::size_in_bytes(shape.circuit));
+                           partitions_in_job(id) * Witness::size_in_bytes(circuit));
   } catch (const Error& error) {
     fit.witness_misfit = error;
   }

@@ -10,6 +10,7 @@ struct CircuitFit {
   struct OnDevice {
     Footprint footprint;
     std::optional<Error> misfit;
+    uint64_t copy_bytes = 0;  // What the host's copy of the streamed bases would take.
   };
 
   std::vector<OnDevice> devices;
@@ -17,6 +18,11 @@ struct CircuitFit {
 
   static CircuitFit of(const CircuitId& id, const KeyShape& shape, const Backends& backends,
                        const EngineSettings& settings);
+
+  // For devices that have no back end, given what the key would take on each.
+  static CircuitFit of(const CircuitId& id, const Circuit& circuit,
+                       const std::vector<DeviceInfo>& devices,
+                       std::span<const Footprint> footprints, const EngineSettings& settings);
 
   // Why no job can be proved, if none can. A key need fit only one device.
   std::optional<Error> misfit() const;

@@ -4,7 +4,6 @@
 #include "cli/doctor/doctor.h"
 #include "cli/doctor/doctor_speed.h"
 #include "engine/circuit_fit.h"
-#include "engine/host_ledger.h"
 #include "engine/key_choice.h"
 #include "filecoin/official_keys.h"
 #include "filecoin/proof_kinds.h"
@@ -87,17 +86,13 @@ std::vector<size_t> examine_fit(const CircuitId& id, const KeyShape& shape,
   std::vector<size_t> fitting;
   std::vector<Error> refusals;
   for (size_t i = 0; i < devices.size(); ++i) {
-    const auto& [need, key_misfit] = fit.devices[i];
+    const auto& [need, key_misfit, copy] = fit.devices[i];
     if (const std::optional<Error>& misfit = key_misfit ? key_misfit : fit.witness_misfit) {
       const Error refusal(Cause::unsupported, "on {}, {}", devices[i].label(), misfit->what());
       findings.shared().add_failure(id, devices[i], refusal);
       refusals.push_back(refusal);
       continue;
     }
-    const uint64_t copy =
-        policy_of(id.kind).copying == Copying::never
-            ? 0
-            : std::min(need.streamed_bytes, HostLedger::most_for_copies(settings.host_budget));
     const std::string on_card =
         devices[i].is_gpu() ? format_size(need.on_device()) + " of the card and " : "";
     findings.ok(id.name(), fmt::format("on {} it takes {}{} of host memory", devices[i].label(),
@@ -127,7 +122,7 @@ std::vector<UsableKey> examine_keys(const Config& config, std::vector<CircuitId>
   for (const CircuitId& id : ids) {
     const auto file = examine_file(config.keys(), id, findings);
     if (!file) continue;
-    for (Hardware& card : cards) card.measure_disk(config.keys(), id);
+    measure_disk(config.keys(), id, cards);
     const KeyForm form = examine_derived_key(config, id, *file, backends,
                                              cards.empty() ? Hardware() : cards.front(), findings);
     findings.shared().add_key(id, OfficialKey::of(id).is_vk(file->verifying_key.encode()), form);
