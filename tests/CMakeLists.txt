@@ -6,7 +6,8 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC grotto_filecoin grotto_derivation GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC GROTTO_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
-add_library(pretend_machine STATIC engine/pretend_machine.cpp engine/pretend_device.cpp)
+add_library(pretend_machine STATIC engine/pretend_machine.cpp engine/pretend_device.cpp
+  engine/simulated_machine.cpp)
 target_link_libraries(pretend_machine PUBLIC test_support grotto_engine)
 target_compile_options(pretend_machine PRIVATE -O0)
 
@@ -19,7 +20,7 @@ function(grotto_tests name)
 endfunction()
 
 file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
-list(FILTER unit_sources EXCLUDE REGEX "/cuda_|/engine_[a-z_]*test|/simulation_test")
+list(FILTER unit_sources EXCLUDE REGEX "/cuda_|/engine_[a-z_]*test|/simulation_[a-z_]*test")
 grotto_tests(unit_tests SOURCES ${unit_sources} USES grotto_cli pretend_machine)
 
 # Apart, so that ThreadSanitizer's build of them stays small.
@@ -28,7 +29,7 @@ grotto_tests(engine_tests SOURCES engine/engine_test.cpp engine/engine_faults_te
   engine/rig.cpp USES pretend_machine)
 
 grotto_tests(simulation_tests SOURCES engine/simulation_test.cpp engine/simulation.cpp
-  USES pretend_machine)
+  engine/simulation_post_test.cpp USES pretend_machine)
 
 set(gpu_test_sources backend/cuda_test.cpp backend/cuda_key_test.cpp
   backend/cuda_carousel_test.cpp backend/cuda_derivation_test.cpp)

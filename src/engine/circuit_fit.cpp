@@ -17,7 +17,7 @@ CircuitFit CircuitFit::of(const CircuitId& id, const KeyShape& shape, const Back
 CircuitFit CircuitFit::of(const CircuitId& id, const Circuit& circuit,
                           const std::vector<DeviceInfo>& devices,
                           std::span<const Footprint> footprints, const EngineSettings& settings) {
-  CircuitFit fit;
+  CircuitFit fit{.witness_bytes = Witness::size_in_bytes(circuit)};
   for (const KeyPools& pools : KeyPools::of(devices, settings)) {
     const Footprint& need = footprints[fit.devices.size()];
     OnDevice& device = fit.devices.emplace_back(OnDevice{need});
@@ -29,8 +29,7 @@ CircuitFit CircuitFit::of(const CircuitId& id, const Circuit& circuit,
   HostLedger ledger(settings.host_budget, std::ranges::none_of(devices, &DeviceInfo::is_gpu));
   const Reservation compiled = ledger.record_circuit(circuit.size_in_bytes());
   try {
-    ledger.reserve_working(policy_of(id.kind).lane,
-                           partitions_in_job(id) * Witness::size_in_bytes(circuit));
+    ledger.reserve_working(policy_of(id.kind).lane, partitions_in_job(id) * fit.witness_bytes);
   } catch (const Error& error) {
     fit.witness_misfit = error;
   }

@@ -14,6 +14,7 @@ struct CircuitFit {
   };
 
   std::vector<OnDevice> devices;
+  uint64_t witness_bytes = 0;  // Of one partition.
   std::optional<Error> witness_misfit;
 
   static CircuitFit of(const CircuitId& id, const KeyShape& shape, const Backends& backends,

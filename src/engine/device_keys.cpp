@@ -46,6 +46,13 @@ bool DeviceKeys::is_loading() const {
                              [](const Slot& slot) { return slot.state < Slot::State::ready; });
 }
 
+bool DeviceKeys::is_loading_beside_a_stream(const CircuitId& id) const {
+  const auto streams = [&](const Slot& slot) {
+    return slot.circuit != id && slot.footprint.streamed_bytes > 0;
+  };
+  return has(id) && find(id)->state == Slot::State::loading && std::ranges::any_of(slots_, streams);
+}
+
 bool DeviceKeys::is_ready(const CircuitId& id) const {
   const Slot* slot = find(id);
   return slot != nullptr && slot->state == Slot::State::ready && !slot->is_dropped;
@@ -201,7 +208,7 @@ void DeviceKeys::load(const CircuitId& id, const JobTag& job, Clock::time_point 
   }
   key->host_memory = ledger_.record_loaded_key(most.host_bytes);
 
-  slots_.push_back({id, job, key, most, now});
+  slots_.push_back({id, job, key, most, {stage::kLoadKey, now}, now});
   tasks_.push_back(&outbox_.launch(details_of(slots_.back()), work::Load{room}));
 }
 
@@ -275,13 +282,12 @@ void DeviceKeys::task_ended(const Task& task, Clock::time_point now) {
   }
 }
 
-// Until now, `last_used` has been when the load began.
 void DeviceKeys::become_ready(Slot& slot, Clock::time_point now) {
   slot.state = Slot::State::ready;
-  const Span load{stage::kLoadKey, std::exchange(slot.last_used, now), now};
-  if (slot.is_dropped) return;
-  outbox_.tell(&Observer::stage_ended, StageRecord{slot.first_job, load, std::nullopt, device_});
-  finished_loads_.push_back({slot.circuit, load.end - load.start});
+  slot.last_used = slot.load.end = now;
+  if (!slot.is_dropped)
+    outbox_.tell(&Observer::stage_ended,
+                 StageRecord{slot.first_job, slot.load, std::nullopt, device_});
 }
 
 void DeviceKeys::remove(const Slot& slot) {

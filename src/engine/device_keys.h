@@ -22,11 +22,6 @@ class DeviceKeys {
     uncertain,  // Another process holds memory that the key needs.
   };
 
-  struct FinishedLoad {
-    CircuitId circuit;
-    Clock::duration time;
-  };
-
   DeviceKeys(size_t device, const KeyPools& pools, const EngineSettings& settings, KeyShelf& shelf,
              HostLedger& ledger, Outbox& outbox);
 
@@ -37,8 +32,10 @@ class DeviceKeys {
 
   bool has(const CircuitId& id) const { return find(id) != nullptr; }
   bool is_loading() const;
+  bool is_loading_beside_a_stream(const CircuitId& id) const;  // Both need the disk and the bus.
   bool is_ready(const CircuitId& id) const;
   uint64_t streamed_for_each_partition(const CircuitId& id) const;
+  Span load_of(const CircuitId& id) const { return is_ready(id) ? find(id)->load : Span(); }
   bool is_using(const CircuitId& id) const;            // Loading it, or making sums with it.
   uint64_t bytes_kept_for(const CircuitId& id) const;  // Zero if the key is leaving anyway.
 
@@ -65,7 +62,6 @@ class DeviceKeys {
   bool start_idle_copy(const KeyFilter& is_in_demand);
 
   void task_ended(const Task& task, Clock::time_point now);
-  std::vector<FinishedLoad> take_finished_loads() { return std::exchange(finished_loads_, {}); }
 
   // Has that load unloaded as soon as no task is using it.
   void drop(LoadId load);
@@ -80,6 +76,7 @@ class DeviceKeys {
     JobTag first_job;  // The load goes on even if that job is cancelled, for the retry to find.
     std::shared_ptr<DeviceKey> key;
     Footprint footprint;  // An upper bound while it loads.
+    Span load;            // It ends when the key is ready.
     Clock::time_point last_used;
     State state = State::loading;
     bool is_dropped = false;     // It will be unloaded, even if it is assigned again.
@@ -121,7 +118,6 @@ class DeviceKeys {
   std::map<CircuitId, Shortage> shortages_;
   std::vector<std::pair<CircuitId, JobTag>> assigned_;
   bool is_closed_to_later_keys_ = false;
-  std::vector<FinishedLoad> finished_loads_;
 };
 
 }  // namespace grotto

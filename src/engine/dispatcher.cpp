@@ -2,7 +2,19 @@
 
 namespace grotto {
 
-void Dispatcher::dispatch(std::span<const SharedJob> jobs, Clock::time_point now) const {
+// Sealing would have to stop for a WindowPoSt's sums anyway, so it stops as soon as it delays their
+// start. Unpinning a copy waits for busy cards, and loading a key shares the disk with streaming.
+void Dispatcher::dispatch(std::span<const SharedJob> jobs, bool is_post_awaiting_copies,
+                          Clock::time_point now) {
+  closed_to_sealing_.clear();
+  for (size_t device = 0; device < health_.device_count(); ++device) {
+    const auto is_delayed = [&](const SharedJob& job) {
+      return job->policy().lane == Lane::window && !job->is_preload() &&
+             keys_.on(device).is_loading_beside_a_stream(*job->circuit());
+    };
+    if (is_post_awaiting_copies || std::ranges::any_of(jobs, is_delayed))
+      closed_to_sealing_.insert(device);
+  }
   for (const SharedJob& job : jobs) {
     // Any partition may turn out to be damaged, and then none should have been proved.
     if (job->has_all_witnesses()) dispatch_job(*job, now);
@@ -54,6 +66,7 @@ std::optional<size_t> Dispatcher::choose_device(const Job& job, Half half,
 // device. The less urgent lanes then start no more until it is done. Sums on a carousel are counted
 // apart, since they leave the workspace to the quotients.
 bool Dispatcher::has_room_for(const Job& job, Half half, size_t device) const {
+  if (job.policy().lane == Lane::sealing && closed_to_sealing_.contains(device)) return false;
   const size_t seats = seats_for(job, half, device);
   size_t rivals = 0;
   for (const Task* task : keys_.on(device).tasks()) {
@@ -103,6 +116,7 @@ void Dispatcher::launch(Job& job, Half half, const std::vector<size_t>& partitio
 }
 
 bool Dispatcher::must_give_way(const Task& sum) const {
+  if (sum.lane == Lane::sealing && closed_to_sealing_.contains(*sum.device)) return true;
   const DeviceKeys& keys = keys_.on(sum.device.value());
   const auto overtakes_it = [&](const Task* other) {
     return other->is_sum() && other->lane > sum.lane &&

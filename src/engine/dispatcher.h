@@ -5,14 +5,15 @@
 
 namespace grotto {
 
-// Gives the partitions of some jobs to the devices that have their keys. It keeps no state.
+// Gives the partitions of some jobs to the devices that have their keys.
 class Dispatcher {
  public:
   Dispatcher(const EngineSettings& settings, const DeviceHealth& health, KeyCache& keys)
       : settings_(settings), health_(health), keys_(keys) {}
 
   // `jobs` are those that have started, in order.
-  void dispatch(std::span<const SharedJob> jobs, Clock::time_point now) const;
+  void dispatch(std::span<const SharedJob> jobs, bool is_post_awaiting_copies,
+                Clock::time_point now);
 
   // Whether a running sum's key is to go, or more urgent work waits for its workspace or its disk.
   bool must_give_way(const Task& sum) const;
@@ -31,6 +32,7 @@ class Dispatcher {
   const EngineSettings& settings_;
   const DeviceHealth& health_;
   KeyCache& keys_;
+  std::set<size_t> closed_to_sealing_;  // Devices, as of the last dispatch.
 };
 
 }  // namespace grotto

@@ -66,7 +66,12 @@ void Engine::check_accepting(bool is_admitted_in_drain) const {
     throw Error(Cause::host, "the daemon is shutting down");
 }
 
-CircuitFit Engine::examine(const CircuitId& id) const { return runner_->examine(id); }
+CircuitFit Engine::examine(const CircuitId& id) {
+  CircuitFit fit = runner_->examine(id);
+  const std::scoped_lock lock(mutex_);
+  if (!fit.misfit()) scheduler_->note_witness_size(id, fit.witness_bytes);
+  return fit;
+}
 
 uint64_t Engine::evict(const CircuitId& id) {
   uint64_t freed = 0;

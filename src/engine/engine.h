@@ -43,9 +43,10 @@ class Engine {
   // Answers the job as cancelled, and frees its work. Returns whether that had begun.
   bool cancel(JobId id, Cancellation why = Cancellation::by_caller);
 
-  // Opens the key and compiles the circuit on the calling thread, and keeps neither. Throws what a
-  // job would if the file is unfit.
-  CircuitFit examine(const CircuitId& id) const;
+  // Opens the key and compiles the circuit on the calling thread. Throws what a job would if the
+  // file is unfit. Only the witness's size is kept, so that the first job can find its memory while
+  // the circuit compiles again.
+  CircuitFit examine(const CircuitId& id);
 
   // From the start of a drain only WinningPoSts are admitted, and its end fails all other jobs.
   void begin_drain();

@@ -75,26 +75,32 @@ Reservation HostLedger::reserve_queue(Lane lane, uint64_t bytes) {
 
 std::optional<Reservation> HostLedger::reserve_working(Lane lane, uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
-  if (circuits_ + working_ + bytes <= shares_beside(copies_).working[lane])
-    return take(working_, bytes);
+  if (fits_working_share(lane, bytes, copies_)) return take(working_, bytes);
   if (const uint64_t most = shares_beside(0).working[lane]; circuits_ + bytes > most) {
     if (working_ > 0) return std::nullopt;
     throw Error(Cause::unsupported,
                 "it needs {} of working memory, and the memory budget of {} allows {}",
                 format_size(circuits_ + bytes), format_size(budget_), format_size(most));
   }
-  if (keys_live_on_host_ || bytes > find_room_for_copies()) return std::nullopt;
+  if (keys_live_on_host_ || bytes > room_beside(copies_)) return std::nullopt;
   return take(copies_, bytes);
+}
+
+bool HostLedger::would_have_room(Lane lane, uint64_t bytes, uint64_t given_up) const {
+  const std::scoped_lock lock(mutex_);
+  const uint64_t copies = left_after(copies_, given_up);
+  return fits_working_share(lane, bytes, copies) ||
+         (!keys_live_on_host_ && bytes <= room_beside(copies));
 }
 
 Reservation HostLedger::reserve_copy(uint64_t wanted) {
   const std::scoped_lock lock(mutex_);
-  return take(copies_, std::min(wanted, find_room_for_copies()));
+  return take(copies_, std::min(wanted, room_beside(copies_)));
 }
 
 uint64_t HostLedger::room_for_copies() const {
   const std::scoped_lock lock(mutex_);
-  return find_room_for_copies();
+  return room_beside(copies_);
 }
 
 Reservation HostLedger::record_circuit(uint64_t bytes) {
@@ -143,11 +149,16 @@ bool HostLedger::leaves_every_share_enough(uint64_t copies) const {
          std::ranges::all_of(kLanes, [&](Lane lane) { return queue_[lane] <= shares.queue[lane]; });
 }
 
-// Growing the copies shrinks every share, and none may shrink below what it holds.
-uint64_t HostLedger::find_room_for_copies() const {
-  const auto sizes = std::views::iota(copies_ + 1, std::max(most_for_copies(budget_), copies_) + 1);
+bool HostLedger::fits_working_share(Lane lane, uint64_t bytes, uint64_t copies) const {
+  return circuits_ + working_ + bytes <= shares_beside(copies).working[lane];
+}
+
+// How far copies of this size could grow. Growing shrinks every share, and none may shrink below
+// what it holds.
+uint64_t HostLedger::room_beside(uint64_t copies) const {
+  const auto sizes = std::views::iota(copies + 1, std::max(most_for_copies(budget_), copies) + 1);
   const auto too_large = std::ranges::partition_point(
-      sizes, [&](uint64_t copies) { return leaves_every_share_enough(copies); });
+      sizes, [&](uint64_t size) { return leaves_every_share_enough(size); });
   return too_large - sizes.begin();
 }
 

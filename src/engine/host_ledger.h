@@ -59,6 +59,9 @@ class HostLedger {
   // some. Throws with Cause::unsupported if there never will be.
   std::optional<Reservation> reserve_working(Lane lane, uint64_t bytes);
 
+  // Whether `reserve_working` would succeed if the copies gave up `given_up` bytes.
+  bool would_have_room(Lane lane, uint64_t bytes, uint64_t given_up) const;
+
   // For a key's host copy: as much of `wanted` as there is room for, which may be none.
   Reservation reserve_copy(uint64_t wanted);
   uint64_t room_for_copies() const;
@@ -75,7 +78,8 @@ class HostLedger {
   Shares shares_beside(uint64_t copies) const;
   uint64_t queue_limit(Lane lane) const;
   bool leaves_every_share_enough(uint64_t copies) const;
-  uint64_t find_room_for_copies() const;
+  bool fits_working_share(Lane lane, uint64_t bytes, uint64_t copies) const;
+  uint64_t room_beside(uint64_t copies) const;
 
   uint64_t budget_;
   bool keys_live_on_host_;

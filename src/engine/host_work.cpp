@@ -19,7 +19,7 @@ HostWork::HostWork(const EngineSettings& settings, size_t device_count, KeyShelf
 void HostWork::advance(Job& job, Clock::time_point now) {
   const Lane lane = job.policy().lane;
   if (job.stage() == Job::Stage::queued && has_free_worker(lane)) {
-    if (auto scratch = reserve(lane, decoding_memory(job.request())))
+    if (auto scratch = reserve(job, decoding_memory(job.request())))
       count_threads_of(outbox_.launch({lane, job.tag()}, job.start_decoding(std::move(*scratch))));
   }
 
@@ -27,12 +27,14 @@ void HostWork::advance(Job& job, Clock::time_point now) {
   const size_t lookahead = device_count_ * (job.policy().works_ahead ? settings_.lookahead : 1);
   Ahead& ahead = ahead_[lane];
   if (job.stage() == Job::Stage::decoded && ahead.partitions < lookahead) {
-    if (const KeyShelf::Facts* facts = shelf_.facts(*job.circuit())) {
-      if (auto memory = reserve(lane, job.partitions().size() * facts->witness_bytes)) {
-        job.start(std::move(*memory), now);
-        if (!job.is_preload()) outbox_.tell(&Observer::stage_ended, job.time_in_queue());
-      }
+    if (const std::optional<uint64_t> each = shelf_.witness_size(*job.circuit())) {
+      if (auto memory = reserve(job, job.partitions().size() * *each))
+        job.reserve(std::move(*memory));
     }
+  }
+  if (job.stage() == Job::Stage::reserved && shelf_.facts(*job.circuit()) != nullptr) {
+    job.start(now);
+    if (!job.is_preload()) outbox_.tell(&Observer::stage_ended, job.time_in_queue());
   }
 
   if (!job.is_preload()) ++ahead.jobs;
@@ -46,21 +48,26 @@ void HostWork::advance(Job& job, Clock::time_point now) {
 }
 
 // Once a job has to wait for memory, no later one may take any, or it could wait for ever.
-std::optional<Reservation> HostWork::reserve(Lane lane, uint64_t bytes) {
+std::optional<Reservation> HostWork::reserve(const Job& job, uint64_t bytes) {
   if (is_memory_awaited_) return std::nullopt;
+  const Lane lane = job.policy().lane;
   std::optional<Reservation> memory = ledger_.reserve_working(lane, bytes);
   is_memory_awaited_ = !memory;
-  if (!memory) displace_copies(lane, bytes);
+  // If the copies cannot give enough, the job also needs running jobs to end, so they must go on.
+  if (!memory && displace_copies(lane, bytes) && lane == Lane::window &&
+      ledger_.would_have_room(lane, bytes, shelf_.bytes_in_all_copies()))
+    post_awaiting_copies_ = &job;
   return memory;
 }
 
 // The first job of a lane takes what it needs from any copy. Another sealing job saves a whole
 // reading of the key if it can join the earlier ones, so it displaces all but the bases that every
-// partition reads.
-void HostWork::displace_copies(Lane lane, uint64_t bytes) {
+// partition reads. Returns whether any copy is giving way.
+bool HostWork::displace_copies(Lane lane, uint64_t bytes) {
   const bool is_first = ahead_[lane].jobs == 0;
-  if (!is_first && lane != Lane::sealing) return;
-  shelf_.take_room_from_copies(bytes, [&](const CircuitId& id) -> uint64_t {
+  claims_all_copies_ = is_first;
+  if (!is_first && lane != Lane::sealing) return false;
+  return shelf_.take_room_from_copies(bytes, [&](const CircuitId& id) -> uint64_t {
     if (is_first) return 0;
     return shelf_.is_copy_changing(id) ? UINT64_MAX : keys_.streamed_for_each_partition(id);
   });

@@ -16,6 +16,13 @@ class HostWork {
   // For each job in order. Throws if the job could never have the memory that it needs.
   void advance(Job& job, Clock::time_point now);
 
+  // A WindowPoSt that will have its memory as soon as some copies have shrunk, whatever else
+  // happens.
+  const Job* post_awaiting_copies() const { return post_awaiting_copies_; }
+
+  // Whether a job is waiting that would take back whatever a copy gained.
+  bool claims_all_copies() const { return claims_all_copies_; }
+
  private:
   // The earlier jobs of a lane. They bound how far witnesses run ahead, and keep jobs in order.
   struct Ahead {
@@ -23,8 +30,8 @@ class HostWork {
     size_t jobs = 0;
   };
 
-  std::optional<Reservation> reserve(Lane lane, uint64_t bytes);
-  void displace_copies(Lane lane, uint64_t bytes);
+  std::optional<Reservation> reserve(const Job& job, uint64_t bytes);
+  bool displace_copies(Lane lane, uint64_t bytes);
   bool has_free_worker(Lane lane) const { return workers_[lane] < settings_.witness_workers; }
   void count_threads_of(const Task& task);
   void start_partition_tasks(Job& job);
@@ -40,6 +47,8 @@ class HostWork {
   PerLane<bool> is_verifying_{};
   PerLane<Ahead> ahead_{};
   bool is_memory_awaited_ = false;
+  bool claims_all_copies_ = false;
+  const Job* post_awaiting_copies_ = nullptr;
 };
 
 }  // namespace grotto

@@ -32,10 +32,14 @@ void Job::finish_decoding() {
   stage_ = Stage::decoded;
 }
 
-void Job::start(Reservation for_witnesses, Clock::time_point now) {
+void Job::reserve(Reservation for_witnesses) {
   const uint64_t total = for_witnesses.bytes();
   for (PartitionWork& work : partitions_)
     work.reserve_witness(for_witnesses.split_off(total / partitions_.size()));
+  stage_ = Stage::reserved;
+}
+
+void Job::start(Clock::time_point now) {
   timings_.queue = now - arrival_;
   stage_ = Stage::started;
 }
@@ -53,6 +57,11 @@ bool Job::has_all_witnesses() const {
   return stage_ == Stage::started && count_partitions([](const PartitionWork& work) {
                                        return work.state() < PartitionState::ready;
                                      }) == 0;
+}
+
+void Job::note_load(const Span& load) {
+  if (load.end > arrival_ + timings_.queue)
+    timings_.key_load = std::max(timings_.key_load, load.end - load.start);
 }
 
 void Job::use_key(const OpenKey& key) {

@@ -15,7 +15,8 @@ class Job {
     queued,
     decoding,
     decoded,
-    started,  // Memory for all its witnesses is reserved.
+    reserved,  // It has the memory for all its witnesses, and waits for its circuit.
+    started,
   };
 
   Job(JobTag tag, Priority priority, Clock::time_point arrival, OnAnswer on_answer);
@@ -34,7 +35,8 @@ class Job {
 
   work::Decode start_decoding(Reservation scratch);
   void finish_decoding();
-  void start(Reservation for_witnesses, Clock::time_point now);
+  void reserve(Reservation for_witnesses);
+  void start(Clock::time_point now);
   StageRecord time_in_queue() const;  // Once it has started or been answered.
 
   std::span<PartitionWork> partitions() { return partitions_; }
@@ -58,7 +60,10 @@ class Job {
   size_t count_failed_load() { return ++failed_loads_; }
   bool is_first_wait_for_memory() { return !std::exchange(has_waited_for_memory_, true); }
 
-  Timings& timings() { return timings_; }
+  // A load of the job's key counts only if it ended after the job left the queue.
+  void note_load(const Span& load);
+  void add_synthesis_time(Clock::duration time) { timings_.synthesis += time; }
+  void add_device_time(Clock::duration time) { timings_.device += time; }
 
  private:
   friend class JobQueue;

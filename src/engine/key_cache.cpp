@@ -26,8 +26,8 @@ bool KeyCache::must_take_turns(const CircuitId& x, const CircuitId& y) const {
                               [&](const DeviceKeys& keys) { return keys.can_hold_both(x, y); });
 }
 
-std::vector<DeviceKeys::FinishedLoad> KeyCache::arrange(std::span<const Demand> demands,
-                                                        Clock::time_point now) {
+void KeyCache::arrange(std::span<const Demand> demands, bool may_grow_idle_copies,
+                       Clock::time_point now) {
   std::map<CircuitId, size_t> devices_wanted;
   for (DeviceKeys& keys : devices_) keys.clear_assignments();
   for (const Demand& demand : demands)
@@ -40,12 +40,7 @@ std::vector<DeviceKeys::FinishedLoad> KeyCache::arrange(std::span<const Demand> 
     devices_[device].copy_before_proving([&](const CircuitId& id) { return may_shrink_copy(id); },
                                          now);
   }
-  start_idle_copy(is_in_demand);
-
-  std::vector<DeviceKeys::FinishedLoad> loads;
-  for (DeviceKeys& keys : devices_)
-    std::ranges::move(keys.take_finished_loads(), std::back_inserter(loads));
-  return loads;
+  if (may_grow_idle_copies) start_idle_copy(is_in_demand);
 }
 
 // A key stays on the devices that have it, and goes to more until there is one for each partition

@@ -36,9 +36,7 @@ class KeyCache {
   // The start of the key's copy that some device reads for every partition, and not once for a job.
   uint64_t streamed_for_each_partition(const CircuitId& id) const;
 
-  // Returns the loads that have been completed since the last call.
-  std::vector<DeviceKeys::FinishedLoad> arrange(std::span<const Demand> demands,
-                                                Clock::time_point now);
+  void arrange(std::span<const Demand> demands, bool may_grow_idle_copies, Clock::time_point now);
   bool is_on_a_device(const CircuitId& id) const;
 
   // Frees all that is held for the key, and returns how much. Throws if a task is using it.

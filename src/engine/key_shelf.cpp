@@ -40,7 +40,8 @@ void KeyShelf::task_ended(const Task& task) {
     entry.tasks.is_opening = false;
     if (task.error) return;
     const work::OpenFiles& result = task.as<work::OpenFiles>();
-    entry.facts = {result.opened->circuit, result.sizes, result.witness_bytes};
+    entry.facts = {result.opened->circuit, result.sizes};
+    entry.witness_size = result.witness_bytes;
     entry.source = result.opened;
   }
   if (!task.key || !is_open_as(id, *task.key->source)) return;
@@ -98,7 +99,7 @@ std::map<CircuitId, JobId> KeyShelf::outdated_keys() const {
 void KeyShelf::forget(const CircuitId& id) {
   close(id);
   Entry& entry = entries_[id];
-  entry = {.facts = std::move(entry.facts), .tasks = entry.tasks};
+  entry = {std::move(entry.facts), entry.witness_size, entry.tasks};
 }
 
 void KeyShelf::distrust_copy(const CircuitId& id, LoadId load) {
@@ -120,6 +121,12 @@ void KeyShelf::empty_suspect_copies() {
 uint64_t KeyShelf::copy_bytes(const CircuitId& id) const {
   const Entry& entry = entry_of(id);
   return entry.source ? entry.source->copy_memory.bytes() : 0;
+}
+
+uint64_t KeyShelf::bytes_in_all_copies() const {
+  uint64_t bytes = 0;
+  for (const auto& [id, entry] : entries_) bytes += copy_bytes(id);
+  return bytes;
 }
 
 // A growth that has been given up does not count: its card hangs, so it may never end.

@@ -14,7 +14,6 @@ class KeyShelf {
   struct Facts {
     std::shared_ptr<const Held<Circuit>> circuit;
     std::vector<KeySizes> sizes;  // On each device.
-    uint64_t witness_bytes = 0;
   };
 
   // An open key of a kind that can have a derived form.
@@ -27,6 +26,12 @@ class KeyShelf {
   KeyShelf(HostLedger& ledger, Outbox& outbox) : ledger_(ledger), outbox_(outbox) {}
 
   const Facts* facts(const CircuitId& id) const;  // Null until it has first been opened.
+
+  // Of one partition. It is known once the key has been opened, unless it was noted sooner.
+  std::optional<uint64_t> witness_size(const CircuitId& id) const {
+    return entry_of(id).witness_size;
+  }
+  void note_witness_size(const CircuitId& id, uint64_t size) { entries_[id].witness_size = size; }
 
   // Null while the files are closed, or the copy is suspect or shrinking.
   std::shared_ptr<DeviceKey> begin_load(const CircuitId& id, Clock::time_point now);
@@ -63,6 +68,7 @@ class KeyShelf {
   void empty_suspect_copies();
 
   uint64_t copy_bytes(const CircuitId& id) const;
+  uint64_t bytes_in_all_copies() const;
   bool is_copy_changing(const CircuitId& id) const;
   bool is_any_copy_task_running() const;
   bool may_grow_copy(const CircuitId& id, const OpenKey& source) const;
@@ -90,6 +96,7 @@ class KeyShelf {
 
   struct Entry {
     std::optional<Facts> facts;
+    std::optional<uint64_t> witness_size;
     Tasks tasks;
     std::shared_ptr<OpenKey> source;
     Clock::time_point last_loaded;

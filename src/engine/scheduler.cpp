@@ -1,7 +1,5 @@
 #include "engine/scheduler.h"
 
-#include "engine/host_work.h"
-
 namespace grotto {
 
 Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
@@ -116,12 +114,12 @@ void Scheduler::start_work(Clock::time_point now) {
   for (const SharedJob& job : jobs_.in_order()) review_prospects(*job, now);
   jobs_.draw_together(
       [&](const CircuitId& x, const CircuitId& y) { return keys_.must_take_turns(x, y); });
-  start_host_work(now);
+  const HostWork host = start_host_work(now);
   // A preload that ends takes its demand with it, which may free room for the next key.
   do {
-    arrange_keys(now);
+    arrange_keys(host, now);
   } while (answer_finished_preloads(now));
-  dispatcher_.dispatch(jobs_.started(), now);
+  dispatcher_.dispatch(jobs_.started(), host.post_awaiting_copies() != nullptr, now);
   health_.start_due_tests(now);
 }
 
@@ -180,7 +178,7 @@ void Scheduler::review_prospects(Job& job, Clock::time_point now) {
   }
 }
 
-void Scheduler::start_host_work(Clock::time_point now) {
+HostWork Scheduler::start_host_work(Clock::time_point now) {
   HostWork host(settings_, health_.device_count(), shelf_, keys_, ledger_, outbox_, running_);
   for (const SharedJob& job : jobs_.in_order()) {
     try {
@@ -189,22 +187,29 @@ void Scheduler::start_host_work(Clock::time_point now) {
       results(now).fail(*job, never_fits);
     }
   }
+  return host;
 }
 
-void Scheduler::arrange_keys(Clock::time_point now) {
-  const std::vector<SharedJob> started = jobs_.started();
+// A job that has not started has no claim on a device, since it could evict the key of the jobs
+// whose memory it is waiting for. A WindowPoSt that waits only for copies to shrink is an
+// exception.
+void Scheduler::arrange_keys(const HostWork& host, Clock::time_point now) {
+  std::vector<SharedJob> claimants = jobs_.in_order();
+  std::erase_if(claimants, [&](const SharedJob& job) {
+    if (job.get() != host.post_awaiting_copies()) return job->stage() != Job::Stage::started;
+    return !job->circuit() || shelf_.facts(*job->circuit()) == nullptr;
+  });
   std::vector<Demand> demands;
-  demands.reserve(started.size());
-  for (const SharedJob& job : started) {
+  demands.reserve(claimants.size());
+  for (const SharedJob& job : claimants) {
     demands.push_back({job->tag(), *job->circuit(),
                        job->is_preload() ? health_.device_count() : job->partitions_left(),
                        job->avoided_devices(), job->is_preload()});
   }
-  for (const auto& [id, load_time] : keys_.arrange(demands, now)) {
-    for (const SharedJob& job : started) {
-      Clock::duration& waited = job->timings().key_load;
-      if (job->circuit() == id) waited = std::max(waited, load_time);
-    }
+  keys_.arrange(demands, /*may_grow_idle_copies=*/!host.claims_all_copies(), now);
+  for (const SharedJob& job : claimants) {
+    for (size_t device = 0; device < health_.device_count(); ++device)
+      job->note_load(keys_.on(device).load_of(*job->circuit()));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/dispatcher.h"
+#include "engine/host_work.h"
 #include "engine/task_results.h"
 
 namespace grotto {
@@ -35,6 +36,8 @@ class Scheduler {
   std::vector<KeyShelf::InUse> take_derivable_keys() { return shelf_.take_derivable_keys(); }
   void note_better_form(const KeyShelf::InUse& key);
 
+  void note_witness_size(const CircuitId& id, uint64_t size) { shelf_.note_witness_size(id, size); }
+
   void complete(const SharedTask& task, Clock::time_point now);
 
   // To be called after each event, after freeing any garbage, and now and then as time passes.
@@ -58,8 +61,8 @@ class Scheduler {
   void start_work(Clock::time_point now);
   void reopen_outdated_keys(Clock::time_point now);
   void review_prospects(Job& job, Clock::time_point now);
-  void start_host_work(Clock::time_point now);
-  void arrange_keys(Clock::time_point now);
+  HostWork start_host_work(Clock::time_point now);
+  void arrange_keys(const HostWork& host, Clock::time_point now);
   bool answer_finished_preloads(Clock::time_point now);
   bool must_stop(const Task& task) const;
 

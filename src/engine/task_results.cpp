@@ -24,7 +24,7 @@ void TaskResults::take(const Task& task) const {
   } else if (task.is<work::Decode>()) {
     job->finish_decoding();
   } else if (task.is<work::MakeWitness>()) {
-    job->timings().synthesis += task.ended - task.began;
+    job->add_synthesis_time(task.ended - task.began);
     job->partitions()[task.partitions[0]].finish_witness();
   } else if (task.is<work::Verify>()) {
     accept_proof(*job, task);
@@ -57,7 +57,7 @@ void TaskResults::take_sums(Job& job, const Task& task) const {
   const bool is_quotient = task.is<work::SumQuotient>();
   const DeviceUse& use = is_quotient ? task.as<work::SumQuotient>().result.use
                                      : task.as<work::SumWitnesses>().result.use;
-  job.timings().device += use.spans.back().end - use.spans.front().start;
+  job.add_device_time(use.spans.back().end - use.spans.front().start);
   for (size_t i = 0; i < task.partitions.size(); ++i) {
     PartitionWork& work = job.partitions()[task.partitions[i]];
     is_quotient

@@ -22,6 +22,17 @@ TEST(HostLedger, AWitnessThatOutgrowsItsShareTakesTheRoomThatACopyGivesUp) {
   EXPECT_EQ(ledger.room_for_copies(), 4 * kGiB);
 }
 
+TEST(HostLedger, ForeseesWhetherShrinkingTheCopiesWouldMakeRoom) {
+  HostLedger ledger(16 * kGiB, /*keys_live_on_host=*/false);
+  Reservation copy = ledger.reserve_copy(40 * kGiB);
+  const auto sealing = ledger.reserve_working(Lane::sealing, 2 * kGiB);
+  for (const bool is_enough : {false, true}) {
+    EXPECT_EQ(ledger.would_have_room(Lane::window, 4 * kGiB, 2 * kGiB), is_enough);
+    copy.shrink_to(copy.bytes() - 2 * kGiB);
+    EXPECT_EQ(ledger.reserve_working(Lane::window, 4 * kGiB).has_value(), is_enough);
+  }
+}
+
 TEST(HostLedger, OnlyWorkThatWouldNotFitWithoutCopiesIsRefused) {
   HostLedger ledger(8 * kGiB, /*keys_live_on_host=*/false);
   const Reservation copy = ledger.reserve_copy(40 * kGiB);

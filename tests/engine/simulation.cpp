@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "support/toy_circuit.h"
-
 namespace grotto::test {
 namespace {
 
@@ -12,66 +10,11 @@ using namespace std::chrono_literals;
 constexpr Clock::duration kTick = 500ms;
 constexpr Clock::duration kLongestSchedule = 10min;
 
-CircuitId circuit_of(ProofKind kind) { return {kind, SectorSize::of_registered_proof(0)}; }
-
-const Circuit& any_circuit() {
-  static const Circuit circuit = toy_circuit(0);
-  return circuit;
-}
-
-Footprint footprint_of(ProofKind kind, Keys keys, const Room& room) {
-  Footprint size = pretend_footprint(kind, keys, room);
-  size.host_bytes = kMiB;
-  return size;
-}
-
 bool can_be_stopped(const Task& task) {
   return task.is_sum() || task.is<work::Load, work::GrowCopy>();
 }
 
 }  // namespace
-
-class Simulation::Key final : public LoadedKey {
- public:
-  Key(Card& card, HostCopy& copy, const Footprint& size, size_t batch_limit, size_t seats)
-      : card_(card), copy_(copy), size_(size), batch_limit_(batch_limit), seats_(seats) {
-    card.used += size.device_bytes;
-  }
-  Key(const Key&) = delete;
-  Key& operator=(const Key&) = delete;
-  ~Key() override { card_.used -= size_.device_bytes; }
-
-  Footprint footprint() const override { return size_; }
-  size_t batch_limit() const override { return batch_limit_; }
-  size_t carousel_seats() const override { return seats_; }
-
-  QuotientSum sum_quotient(const SharedWitness& /*witness*/,
-                           const Checkpoint& /*checkpoint*/) override {
-    return {.use = {{Span()}}};
-  }
-
-  BatchSums sum_witnesses(WitnessBatch batch, const Checkpoint& /*checkpoint*/) override {
-    EXPECT_LE(batch.size(), batch_limit_);
-    return {std::vector<WitnessSums>(batch.size()), {{Span()}}};
-  }
-
-  uint64_t bytes_not_copied(CopyExtent extent) const override {
-    return count_gaps(pieces_in(copy_, size_, extent));
-  }
-
-  std::optional<std::string> copy_to_host(CopyExtent extent, uint64_t most_bytes,
-                                          const Progress& /*progress*/) override {
-    fill_gaps(copy_, pieces_in(copy_, size_, extent), most_bytes, {});
-    return std::nullopt;
-  }
-
- private:
-  Card& card_;
-  HostCopy& copy_;
-  Footprint size_;
-  size_t batch_limit_;
-  size_t seats_;
-};
 
 Simulation::Simulation(uint64_t seed, Tally& tally) : random_(seed), tally_(tally) {
   plan_events();
@@ -94,14 +37,13 @@ EngineSettings Simulation::choose_settings() {
           .max_overtakes = below(4)};
 }
 
-std::vector<DeviceInfo> Simulation::choose_devices() {
-  std::vector<DeviceInfo> devices;
-  for (const size_t count = 1 + below(4); devices.size() < count;) {
-    const bool holds_any_key = devices.empty() && keys_ == Keys::resident;
-    cards_.push_back({((holds_any_key ? 48 : 13) + below(below(2) == 0 ? 12 : 90)) * kGiB});
-    devices.push_back({"simulated", static_cast<unsigned>(devices.size()), cards_.back().size});
+std::vector<uint64_t> Simulation::choose_card_sizes() {
+  std::vector<uint64_t> sizes;
+  for (const size_t count = 1 + below(4); sizes.size() < count;) {
+    const bool holds_any_key = sizes.empty() && keys_ == Keys::resident;
+    sizes.push_back(((holds_any_key ? 48 : 13) + below(below(2) == 0 ? 12 : 90)) * kGiB);
   }
-  return devices;
+  return sizes;
 }
 
 void Simulation::plan_events() {
@@ -115,8 +57,12 @@ void Simulation::plan_events() {
   });
   plan(below(2) * below(5), [this] { move_neighbour(); });
   plan(below(2) * below(20), [this] { evict(); });
+  plan(below(2) * below(8), [this] {
+    const ProofKind kind = kProofKinds.at(below(kProofKinds.size()));
+    scheduler_.note_witness_size(circuit_of(kind), SimulatedMachine::witness_size(kind));
+  });
   events_.emplace(calm_from_, [this] {
-    for (Card& card : cards_) card.neighbours = 0;
+    for (Card& card : machine_.cards) card.neighbours = 0;
   });
 }
 
@@ -155,7 +101,7 @@ void Simulation::hear(ProofKind kind, size_t partitions, const Outcome& outcome)
 }
 
 void Simulation::move_neighbour() {
-  Card& card = cards_[below(cards_.size())];
+  Card& card = machine_.cards[below(machine_.cards.size())];
   const uint64_t free = card.size - card.used;
   card.neighbours = below(3) == 0 ? free : below(free + 1);
   ++reasons_to_load_;
@@ -202,10 +148,10 @@ void Simulation::run() {
   while (!events_.empty() || scheduler_.has_work()) {
     ASSERT_LT(now_, deadline) << winning_posts_waiting_ << " WinningPoSts are waiting";
     step();
-    ASSERT_LE(ledger_.reserved(), ledger_.budget());
+    ASSERT_LE(machine_.ledger.reserved(), machine_.ledger.budget());
   }
   EXPECT_THAT(answer_counts_, testing::Each(1));
-  EXPECT_LE(loads_, cards_.size() * reasons_to_load_);
+  EXPECT_LE(loads_, machine_.cards.size() * reasons_to_load_);
   tally_.loads += loads_;
 
   if (scheduler_.breakdown()) return;  // The process ends, with its keys still loaded.
@@ -214,8 +160,8 @@ void Simulation::run() {
   // Only the compiled circuits, one for each kind, outlive an eviction.
   std::erase_if(circuits_, [](const auto& circuit) { return circuit.expired(); });
   EXPECT_LE(circuits_.size(), kProofKinds.size());
-  EXPECT_EQ(ledger_.reserved() - circuits_.size() * kMiB, 0);
-  for (const Card& card : cards_) EXPECT_EQ(card.used, 0);
+  EXPECT_EQ(machine_.ledger.reserved() - circuits_.size() * kMiB, 0);
+  for (const Card& card : machine_.cards) EXPECT_EQ(card.used, 0);
 }
 
 // While a WinningPoSt waits, the work of other jobs gets nowhere unless it is asked to stop. So the
@@ -308,92 +254,42 @@ void Simulation::finish(Task& task) {
     } else if (can_be_stopped(task) && meets_trouble()) {
       throw Error(kCauses.at(below(kCauses.size())), "a simulated fault");
     } else {
-      std::visit([&](auto& work) { perform(task, work); }, task.work);
+      perform(task);
     }
   } catch (const Error& error) {
     task.error = error;
   }
 }
 
-void Simulation::perform(Task& /*task*/, work::Decode& work) {
-  if (meets_trouble()) throw bad_input("a damaged request");
-  work.statement->value = {circuit_of(work.request.kind),
-                           std::vector<Partition>(work.request.partition_index)};
-}
-
-void Simulation::perform(Task& task, work::OpenFiles& work) {
-  if (meets_trouble()) throw Error(Cause::bad_key, "a missing file");
-  const ProofKind kind = task.circuit.value().kind;
-  work.opened = std::make_shared<OpenKey>();
-  work.opened->circuit =
-      work.circuit ? work.circuit : std::make_shared<Held<Circuit>>(ledger_.record_circuit(kMiB));
-  if (!work.circuit) circuits_.push_back(work.opened->circuit);
-  work.opened->verifying_key = std::make_shared<VerifyingKey>();
-  work.witness_bytes =
-      std::array{100 * kMiB, 100 * kMiB, 4 * kGiB, 10 * kMiB}.at(static_cast<size_t>(kind));
-  for (const KeyPools& pools : KeyPools::of(devices_, settings_)) {
-    work.sizes.push_back(
-        {footprint_of(kind, keys_, pools.room_for(kind, settings_)),
-         footprint_of(kind, keys_, {.device_bytes = 0, .urgency = policy_of(kind).urgency})});
+// Has the machine do the task, and adds the faults that are particular to its kind.
+void Simulation::perform(Task& task) {
+  if (task.is<work::Decode, work::MakeWitness>() && meets_trouble())
+    throw bad_input("damaged input");
+  if (task.is<work::OpenFiles>() && meets_trouble()) throw Error(Cause::bad_key, "a missing file");
+  if (task.is<work::GrowCopy>() && meets_trouble()) {
+    std::get<work::GrowCopy>(task.work).warning = "the host refused";
+    return;
   }
-}
-
-void Simulation::perform(Task& /*task*/, work::MakeWitness& work) {
-  if (meets_trouble()) throw bad_input("a damaged partition");
-  work.witness->value.emplace(any_circuit());
-}
-
-void Simulation::perform(Task& task, work::Verify& work) {
-  if (work.sums.h != Point<G1>()) throw Error(Cause::device, "a wrong proof");
-  work.proof = {static_cast<uint8_t>(task.partitions.at(0))};
-}
-
-void Simulation::perform(Task& /*task*/, work::ShrinkCopy& work) {
-  work.source->copy.shrink_to(work.bytes_to_keep);
-}
-
-void Simulation::perform(Task& task, work::TestDevice& work) {
-  const Card& card = cards_[task.device.value()];
-  if (card.used + card.neighbours >= card.size) throw Error(Cause::device_full, "out of memory");
-  work.gave_known_answer = !meets_trouble();
-}
-
-void Simulation::perform(Task& task, work::Load& work) {
-  Card& card = cards_[task.device.value()];
-  const uint64_t free = left_after(card.size, card.used + card.neighbours);
-  work.room.device_bytes = std::min(work.room.device_bytes, free);
-  const Footprint size = footprint_of(task.circuit.value().kind, keys_, work.room);
-  if (size.on_device() > free) {
-    EXPECT_GT(card.neighbours, 0) << "the scheduler's own keys left no room";
-    ++tally_.shortages;
-    throw Error(Cause::device_full, "out of memory");
+  if (task.is<work::Unload>()) {
+    for (const Running& other : running_) EXPECT_NE(other.task->key, task.key);
   }
-  ++loads_;
-  loads_of_[task.circuit.value()].push_back(task.key);
-  task.key->loaded =
-      std::make_unique<Key>(card, task.key->source->copy, size, size.streamed_bytes > 0 ? 4 : 1,
-                            pretend_seats(keys_, work.room));
-}
+  try {
+    machine_.perform(task);
+  } catch (const Error&) {
+    tally_.shortages += task.is<work::Load>() ? 1 : 0;
+    throw;
+  }
 
-void Simulation::perform(Task& task, work::GrowCopy& work) {
-  work.warning = meets_trouble() ? "the host refused"
-                                 : task.key->loaded->copy_to_host(work.extent, work.most_bytes, {});
-  const OpenKey& source = *task.key->source;
-  EXPECT_LE(source.copy.size_in_bytes(), source.copy_memory.bytes());
-}
-
-void Simulation::perform(Task& task, work::Unload& /*work*/) {
-  for (const Running& other : running_) EXPECT_NE(other.task->key, task.key);
-  task.key->loaded.reset();
-}
-
-void Simulation::perform(Task& task, work::SumQuotient& work) {
-  work.result = task.key->loaded->sum_quotient(work.witness, {});
-  if (meets_trouble()) work.result.h = Point<G1>::generator();
-}
-
-void Simulation::perform(Task& task, work::SumWitnesses& work) {
-  work.result = task.key->loaded->sum_witnesses(work.batch, {});
+  if (task.is<work::Load>()) {
+    ++loads_;
+    loads_of_[task.circuit.value()].push_back(task.key);
+  } else if (task.is<work::OpenFiles>() && !task.as<work::OpenFiles>().circuit) {
+    circuits_.push_back(task.as<work::OpenFiles>().opened->circuit);
+  } else if (task.is<work::TestDevice>() && meets_trouble()) {
+    std::get<work::TestDevice>(task.work).gave_known_answer = false;
+  } else if (task.is<work::SumQuotient>() && meets_trouble()) {
+    std::get<work::SumQuotient>(task.work).result.h = Point<G1>::generator();
+  }
 }
 
 }  // namespace grotto::test

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "engine/pretend_device.h"
 #include "engine/scheduler.h"
+#include "engine/simulated_machine.h"
 #include "support/seeded.h"
 
 namespace grotto::test {
@@ -33,12 +33,7 @@ class Simulation {
   void run();
 
  private:
-  struct Card {
-    uint64_t size;
-    uint64_t used = 0;
-    uint64_t neighbours = 0;
-  };
-  class Key;
+  using Card = SimulatedMachine::Card;
 
   struct Running {
     SharedTask task;
@@ -58,7 +53,7 @@ class Simulation {
   }
   bool meets_trouble();
   EngineSettings choose_settings();
-  std::vector<DeviceInfo> choose_devices();
+  std::vector<uint64_t> choose_card_sizes();
   void plan_events();
 
   void submit();
@@ -71,28 +66,15 @@ class Simulation {
   void advance();
   void start(const SharedTask& task);
   void finish(Task& task);
-
-  void perform(Task& task, work::Decode& work);
-  void perform(Task& task, work::OpenFiles& work);
-  void perform(Task& task, work::MakeWitness& work);
-  void perform(Task& task, work::Verify& work);
-  void perform(Task& task, work::ShrinkCopy& work);
-  void perform(Task& task, work::TestDevice& work);
-  void perform(Task& task, work::Load& work);
-  void perform(Task& task, work::GrowCopy& work);
-  void perform(Task& task, work::Unload& work);
-  void perform(Task& task, work::SumQuotient& work);
-  void perform(Task& task, work::SumWitnesses& work);
+  void perform(Task& task);
 
   Seeded random_;
   Tally& tally_;
   bool has_faults_ = below(2) == 0;
   Keys keys_ = static_cast<Keys>(std::min<uint64_t>(below(4), 2));
   EngineSettings settings_ = choose_settings();
-  std::vector<Card> cards_;
-  std::vector<DeviceInfo> devices_ = choose_devices();
-  HostLedger ledger_{settings_.host_budget, false};
-  Scheduler scheduler_{settings_, devices_, ledger_};
+  SimulatedMachine machine_{settings_, choose_card_sizes(), keys_};
+  Scheduler scheduler_{settings_, machine_.devices, machine_.ledger};
 
   Clock::time_point now_{std::chrono::hours(1)};
   Clock::time_point calm_from_ = now_ + std::chrono::seconds(40);
