@@ -52,8 +52,10 @@ Expectation Expectation::of(const CircuitId& id, const KeyShape& shape, const Ha
   const DeviceInfo card{.total_bytes = hardware.card_bytes, .context_bytes = tuning.context_bytes};
   Room room = KeyPools::of({card}, settings).front().room_for(id.kind, settings);
   Expectation expected{cuda::choose_plan(shape, tuning, room, 0, [&] { return hardware.rates; })};
-  const auto fit =
-      CircuitFit::of(id, shape.circuit, {card}, {&expected.plan.footprint, 1}, settings);
+  const auto planned = [&](size_t /*device*/, const Room& /*room*/) {
+    return expected.plan.footprint;
+  };
+  const auto fit = CircuitFit::of(id, shape.circuit, {card}, planned, settings);
   if (const std::optional<Error> misfit = fit.misfit()) throw Error(*misfit);
   expected.copy_bytes = fit.devices.front().copy_bytes;
 

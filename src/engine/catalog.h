@@ -3,8 +3,7 @@
 #include <functional>
 
 #include "filecoin/key_directory.h"
-#include "filecoin/request.h"
-#include "filecoin/statement.h"
+#include "filecoin/proof_kinds.h"
 
 namespace grotto {
 
@@ -18,7 +17,10 @@ struct Catalog {
                                               const VerifyingKey&)>
       open_derived_key;
 
-  static Catalog filecoin(const KeyDirectory& keys);
+  static Catalog filecoin(const KeyDirectory& keys) {
+    return {decode_request, compile_circuit, std::bind_front(&KeyDirectory::open, keys),
+            std::bind_front(&KeyDirectory::open_derived, keys)};
+  }
 };
 
 }  // namespace grotto

@@ -1,28 +1,33 @@
 #include "engine/circuit_fit.h"
 
 #include "engine/devices.h"
-#include "engine/key_choice.h"
+#include "engine/host_ledger.h"
+#include "engine/key_pools.h"
 #include "filecoin/proof_kinds.h"
 
 namespace grotto {
 
 CircuitFit CircuitFit::of(const CircuitId& id, const KeyShape& shape, const Backends& backends,
                           const EngineSettings& settings) {
-  std::vector<Footprint> footprints;
-  std::ranges::transform(sizes_on(backends, shape, id.kind, settings),
-                         std::back_inserter(footprints), &KeySizes::best);
-  return of(id, shape.circuit, describe(backends), footprints, settings);
+  const auto footprint_in = [&](size_t device, const Room& room) {
+    return backends[device]->footprint(shape, room);
+  };
+  return of(id, shape.circuit, describe(backends), footprint_in, settings);
 }
 
 CircuitFit CircuitFit::of(const CircuitId& id, const Circuit& circuit,
                           const std::vector<DeviceInfo>& devices,
-                          std::span<const Footprint> footprints, const EngineSettings& settings) {
+                          const std::function<Footprint(size_t device, const Room&)>& footprint_in,
+                          const EngineSettings& settings) {
   CircuitFit fit{.witness_bytes = Witness::size_in_bytes(circuit)};
   for (const KeyPools& pools : KeyPools::of(devices, settings)) {
-    const Footprint& need = footprints[fit.devices.size()];
-    OnDevice& device = fit.devices.emplace_back(OnDevice{need});
-    device.copy_bytes = std::min(need.streamed_bytes, pools.room_for(id.kind, settings).copy_bytes);
-    if (!fits(need, pools.capacity_for(id.kind))) device.misfit = pools.explain_misfit(id, need);
+    const size_t index = fit.devices.size();
+    const Room room = pools.room_for(id.kind, settings);
+    OnDevice& device = fit.devices.emplace_back(
+        OnDevice{footprint_in(index, room), footprint_in(index, {.device_bytes = 0})});
+    device.copy_bytes = std::min(device.footprint.streamed_bytes, room.copy_bytes);
+    if (!fits(device.footprint, pools.capacity_for(id.kind)))
+      device.misfit = pools.explain_misfit(id, device.footprint);
   }
 
   // An empty ledger refuses just what the engine's would refuse for ever.

@@ -27,10 +27,6 @@ DeviceKeys::DeviceKeys(size_t device, const KeyPools& pools, const EngineSetting
       ledger_(ledger),
       outbox_(outbox) {}
 
-bool DeviceKeys::can_hold(const CircuitId& id) const {
-  return fits(need_of(id), pools_.capacity_for(id.kind));
-}
-
 bool DeviceKeys::can_hold_both(const CircuitId& x, const CircuitId& y) const {
   return !share_a_pool(x, y) || fits(need_of(x) + need_of(y), pools_.capacity_for(x.kind));
 }
@@ -184,8 +180,8 @@ void DeviceKeys::evict_for(const CircuitId& newcomer, Slot& victim) {
     if (shelf_.is_copy_changing(victim.circuit)) return;
     if (!std::exchange(victim.has_saved_resident_bases, true) &&
         shelf_.may_grow_copy(victim.circuit, *victim.key->source)) {
-      const uint64_t for_newcomer = left_after(
-          shelf_.facts(newcomer)->sizes[device_].best.streamed_bytes, shelf_.copy_bytes(newcomer));
+      const uint64_t for_newcomer =
+          left_after(fit_of(newcomer).footprint.streamed_bytes, shelf_.copy_bytes(newcomer));
       const uint64_t wanted = std::min(victim.key->loaded->bytes_not_copied(CopyExtent::resident),
                                        left_after(shelf_.room_for_copies(), for_newcomer));
       if (grow_copy(victim, CopyExtent::resident, wanted)) return;
@@ -201,7 +197,7 @@ void DeviceKeys::load(const CircuitId& id, const JobTag& job, Clock::time_point 
   const Footprint others = taken_from_pool_of(id);
   Room room = pools_.room_for(id.kind, settings_);
   room.device_bytes -= others.device_bytes;
-  Footprint most = shelf_.facts(id)->sizes[device_].best;
+  Footprint most = fit_of(id).footprint;
   if (!fits(others + most, pools_.capacity_for(id.kind))) {
     most.workspace_bytes = std::max(others.workspace_bytes, need_of(id).workspace_bytes);
     most.device_bytes = room.device_bytes - most.workspace_bytes;
@@ -327,8 +323,7 @@ const DeviceKeys::Slot* DeviceKeys::find(const CircuitId& id) const {
 
 // What is worth evicting other keys for.
 const Footprint& DeviceKeys::need_of(const CircuitId& id) const {
-  const KeySizes& sizes = shelf_.facts(id)->sizes[device_];
-  return policy_of(id.kind).evicts_to_stay_resident ? sizes.best : sizes.least;
+  return policy_of(id.kind).evicts_to_stay_resident ? fit_of(id).footprint : fit_of(id).least;
 }
 
 Footprint DeviceKeys::taken_from_pool_of(const CircuitId& id) const {

@@ -25,9 +25,8 @@ class DeviceKeys {
   DeviceKeys(size_t device, const KeyPools& pools, const EngineSettings& settings, KeyShelf& shelf,
              HostLedger& ledger, Outbox& outbox);
 
-  bool can_hold(const CircuitId& id) const;
+  const std::optional<Error>& misfit(const CircuitId& id) const { return fit_of(id).misfit; }
   bool can_hold_both(const CircuitId& x, const CircuitId& y) const;
-  Error explain_misfit(const CircuitId& id) const { return pools_.explain_misfit(id, need_of(id)); }
   Cost cost_of(const CircuitId& id) const;
 
   bool has(const CircuitId& id) const { return find(id) != nullptr; }
@@ -91,6 +90,9 @@ class DeviceKeys {
   };
 
   const Slot* find(const CircuitId& id) const;
+  const CircuitFit::OnDevice& fit_of(const CircuitId& id) const {
+    return shelf_.facts(id)->devices[device_];
+  }
   const Footprint& need_of(const CircuitId& id) const;
   Footprint taken_from_pool_of(const CircuitId& id) const;
   bool fits_beside_loaded_keys(const CircuitId& id) const;

@@ -45,25 +45,15 @@ Engine::~Engine() {
 
 Ticket Engine::submit(Submission submission) {
   Ticket ticket;
-  update([&](Clock::time_point now) {
-    check_accepting(policy_of(submission.request.kind).is_admitted_in_drain);
-    ticket = scheduler_->submit(submission, now);
-  });
+  update([&](Clock::time_point now) { ticket = scheduler_->submit(submission, now); });
   return ticket;
 }
 
 Ticket Engine::preload(const CircuitId& id, OnAnswer on_answer) {
   Ticket ticket;
-  update([&](Clock::time_point now) {
-    check_accepting(/*is_admitted_in_drain=*/false);
-    ticket = scheduler_->preload(id, std::move(on_answer), now);
-  });
+  update(
+      [&](Clock::time_point now) { ticket = scheduler_->preload(id, std::move(on_answer), now); });
   return ticket;
-}
-
-void Engine::check_accepting(bool is_admitted_in_drain) const {
-  if (admission_ > (is_admitted_in_drain ? Admission::draining : Admission::open))
-    throw Error(Cause::host, "the daemon is shutting down");
 }
 
 CircuitFit Engine::examine(const CircuitId& id) {
@@ -89,7 +79,7 @@ bool Engine::cancel(JobId id, Cancellation why) {
 
 void Engine::begin_drain() {
   const std::scoped_lock lock(mutex_);
-  admission_ = std::max(admission_, Admission::draining);
+  scheduler_->enter(Scheduler::Phase::draining);
 }
 
 void Engine::end_drain() {
@@ -103,7 +93,7 @@ bool Engine::has_jobs() const {
 
 bool Engine::stop(Clock::duration grace) {
   std::unique_lock lock(mutex_);
-  admission_ = Admission::closed;
+  scheduler_->enter(Scheduler::Phase::closed);
   changed_.wait_for(lock, grace, [&] { return !scheduler_->has_jobs(); });
   lock.unlock();
   update([&](Clock::time_point now) { scheduler_->shut_down(cut_short(), now); });
@@ -118,7 +108,6 @@ bool Engine::is_idle() const {
 EngineStatus Engine::status() const {
   std::unique_lock lock(mutex_);
   EngineStatus status = scheduler_->status();
-  status.is_accepting = admission_ == Admission::open && !scheduler_->breakdown();
   lock.unlock();
   observers_.catch_up();
   return status;
@@ -149,11 +138,11 @@ void Engine::scout_derived_keys(const std::stop_token& stop) {
   DerivedKeyScout scout(*runner_, observers_);
   const auto is_stopping = [&] {
     const std::scoped_lock lock(mutex_);
-    return admission_ != Admission::open;
+    return !scheduler_->is_open();
   };
   while (sleep_unless_stopped(kTimeBetweenScoutings, stop)) {
     std::unique_lock lock(mutex_);
-    if (admission_ != Admission::open) return;
+    if (!scheduler_->is_open()) return;
     const std::vector<KeyShelf::InUse> keys = scheduler_->take_derivable_keys();
     is_scout_at_work_ = true;
     lock.unlock();

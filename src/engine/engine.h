@@ -66,9 +66,6 @@ class Engine {
   std::optional<Error> breakdown() const;
 
  private:
-  enum class Admission : uint8_t { open, draining, closed };
-
-  void check_accepting(bool is_admitted_in_drain) const;
   bool is_idle() const;
   void run(std::shared_ptr<Task> task);
   void keep_time(const std::stop_token& stop);
@@ -86,7 +83,6 @@ class Engine {
   std::unique_ptr<Scheduler> scheduler_;
   size_t threads_with_effects_ = 0;
   bool is_scout_at_work_ = false;
-  Admission admission_ = Admission::open;
 
   Workers workers_;
   std::jthread timekeeper_;

@@ -15,12 +15,6 @@ struct Held {
   std::optional<T> value;
 };
 
-// What a key takes on one device.
-struct KeySizes {
-  Footprint best;  // With its pool to itself.
-  Footprint least;
-};
-
 // A key's open files, and the copy of its bases that was read from them.
 struct OpenKey {
   std::shared_ptr<const Held<Circuit>> circuit;

@@ -4,15 +4,9 @@
 
 namespace grotto {
 
-HostWork::HostWork(const EngineSettings& settings, size_t device_count, KeyShelf& shelf,
-                   const KeyCache& keys, HostLedger& ledger, Outbox& outbox,
-                   std::span<const SharedTask> running)
-    : settings_(settings),
-      device_count_(device_count),
-      shelf_(shelf),
-      keys_(keys),
-      ledger_(ledger),
-      outbox_(outbox) {
+HostWork::HostWork(const EngineSettings& settings, KeyShelf& shelf, const KeyCache& keys,
+                   HostLedger& ledger, Outbox& outbox, std::span<const SharedTask> running)
+    : settings_(settings), shelf_(shelf), keys_(keys), ledger_(ledger), outbox_(outbox) {
   for (const SharedTask& task : running) count_threads_of(*task);
 }
 
@@ -24,7 +18,8 @@ void HostWork::advance(Job& job, Clock::time_point now) {
   }
 
   // A PoSt's witness is large, and takes less time to make than to prove.
-  const size_t lookahead = device_count_ * (job.policy().works_ahead ? settings_.lookahead : 1);
+  const size_t lookahead =
+      keys_.device_count() * (job.policy().works_ahead ? settings_.lookahead : 1);
   Ahead& ahead = ahead_[lane];
   if (job.stage() == Job::Stage::decoded && ahead.partitions < lookahead) {
     if (const std::optional<uint64_t> each = shelf_.witness_size(*job.circuit())) {

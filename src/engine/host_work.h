@@ -9,9 +9,8 @@ namespace grotto {
 // memory and the workers allow.
 class HostWork {
  public:
-  HostWork(const EngineSettings& settings, size_t device_count, KeyShelf& shelf,
-           const KeyCache& keys, HostLedger& ledger, Outbox& outbox,
-           std::span<const SharedTask> running);
+  HostWork(const EngineSettings& settings, KeyShelf& shelf, const KeyCache& keys,
+           HostLedger& ledger, Outbox& outbox, std::span<const SharedTask> running);
 
   // For each job in order. Throws if the job could never have the memory that it needs.
   void advance(Job& job, Clock::time_point now);
@@ -37,7 +36,6 @@ class HostWork {
   void start_partition_tasks(Job& job);
 
   const EngineSettings& settings_;
-  size_t device_count_;
   KeyShelf& shelf_;
   const KeyCache& keys_;
   HostLedger& ledger_;

@@ -2,23 +2,6 @@
 
 namespace grotto {
 
-Job::Job(JobTag tag, Priority priority, Clock::time_point arrival, OnAnswer on_answer)
-    : tag_(std::move(tag)),
-      priority_(priority),
-      arrival_(arrival),
-      answer_{.on_answer = std::move(on_answer)} {}
-
-void Job::set_request(Request request, Reservation memory) {
-  request_ = std::move(request);
-  statement_ = std::make_shared<Held<Statement>>();
-  statement_->memory = std::move(memory);
-}
-
-void Job::set_key_to_preload(const CircuitId& id) {
-  circuit_ = id;
-  stage_ = Stage::decoded;
-}
-
 work::Decode Job::start_decoding(Reservation scratch) {
   stage_ = Stage::decoding;
   return {std::move(request_), std::move(scratch), statement_};
@@ -77,7 +60,24 @@ void JobQueue::check_room(Lane lane) const {
               count);
 }
 
-Ticket JobQueue::add(SharedJob job) {
+Ticket JobQueue::add(Submission submission, Clock::time_point now) {
+  const JobTag tag{++last_id_, std::move(submission.label), submission.request.kind};
+  auto job = std::make_shared<Job>(tag, submission.priority, now, std::move(submission.on_answer));
+  job->request_ = std::move(submission.request);
+  job->statement_ = std::make_shared<Held<Statement>>();
+  job->statement_->memory = std::move(submission.memory);
+  return insert(std::move(job));
+}
+
+Ticket JobQueue::add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now) {
+  auto job = std::make_shared<Job>(JobTag{++last_id_, "preload " + id.name(), id.kind},
+                                   policy_of(id.kind).default_priority, now, std::move(on_answer));
+  job->circuit_ = id;
+  job->stage_ = Job::Stage::decoded;
+  return insert(std::move(job));
+}
+
+Ticket JobQueue::insert(SharedJob job) {
   const auto rank = [](const Job& of) { return std::pair(of.policy().lane, of.priority_); };
   const auto place = std::ranges::find_if(
       jobs_, [&](const SharedJob& other) { return rank(*job) > rank(*other); });

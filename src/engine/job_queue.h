@@ -19,11 +19,11 @@ class Job {
     started,
   };
 
-  Job(JobTag tag, Priority priority, Clock::time_point arrival, OnAnswer on_answer);
-
-  // One of these two says what the job is.
-  void set_request(Request request, Reservation memory);
-  void set_key_to_preload(const CircuitId& id);
+  Job(JobTag tag, Priority priority, Clock::time_point arrival, OnAnswer on_answer)
+      : tag_(std::move(tag)),
+        priority_(priority),
+        arrival_(arrival),
+        answer_{.on_answer = std::move(on_answer)} {}
 
   const JobTag& tag() const { return tag_; }
   const KindPolicy& policy() const { return policy_of(tag_.kind); }
@@ -100,7 +100,9 @@ class JobQueue {
 
   // Throws with Cause::overloaded if the lane has its limit of jobs.
   void check_room(Lane lane) const;
-  Ticket add(SharedJob job);
+  Ticket add(Submission submission, Clock::time_point now);
+  Ticket add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now);
+  JobId last_id() const { return last_id_; }
 
   // Takes the job out of the queue, which is why it cannot be answered twice.
   void answer(JobId id, Outcome outcome, Clock::time_point now);
@@ -119,9 +121,12 @@ class JobQueue {
   std::vector<EngineStatus::JobStatus> status() const;
 
  private:
+  Ticket insert(SharedJob job);
+
   const EngineSettings& settings_;
   Outbox& outbox_;
   std::list<SharedJob> jobs_;
+  JobId last_id_ = 0;
 };
 
 }  // namespace grotto

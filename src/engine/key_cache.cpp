@@ -13,7 +13,7 @@ std::vector<size_t> KeyCache::usable_devices(const CircuitId& id,
                                              const std::set<size_t>& avoided) const {
   std::vector<size_t> usable;
   for (size_t device = 0; device < devices_.size(); ++device) {
-    if (!health_.status(device).is_in_trouble() && devices_[device].can_hold(id) &&
+    if (!health_.status(device).is_in_trouble() && !devices_[device].misfit(id) &&
         !avoided.contains(device))
       usable.push_back(device);
   }

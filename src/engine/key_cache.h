@@ -24,6 +24,7 @@ class KeyCache {
   KeyCache(const EngineSettings& settings, const std::vector<KeyPools>& pools,
            const DeviceHealth& health, KeyShelf& shelf, HostLedger& ledger, Outbox& outbox);
 
+  size_t device_count() const { return devices_.size(); }
   const DeviceKeys& on(size_t device) const { return devices_[device]; }
   DeviceKeys& on(size_t device) { return devices_[device]; }
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "engine/catalog.h"
-#include "engine/held.h"
-#include "engine/key_pools.h"
+#include "engine/settings.h"
 
 namespace grotto {
 
@@ -24,9 +23,5 @@ struct KeyChoice {
 };
 
 std::string fallback_warning(const CircuitId& id, std::string_view reason);
-
-// What a key would take on each device.
-std::vector<KeySizes> sizes_on(const Backends& backends, const KeyShape& shape, ProofKind kind,
-                               const EngineSettings& settings);
 
 }  // namespace grotto

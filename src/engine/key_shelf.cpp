@@ -40,8 +40,8 @@ void KeyShelf::task_ended(const Task& task) {
     entry.tasks.is_opening = false;
     if (task.error) return;
     const work::OpenFiles& result = task.as<work::OpenFiles>();
-    entry.facts = {result.opened->circuit, result.sizes};
-    entry.witness_size = result.witness_bytes;
+    entry.facts = {result.opened->circuit, result.fit.devices};
+    entry.witness_size = result.fit.witness_bytes;
     entry.source = result.opened;
   }
   if (!task.key || !is_open_as(id, *task.key->source)) return;

@@ -13,7 +13,7 @@ class KeyShelf {
   // What is known of a key once its files have been opened.
   struct Facts {
     std::shared_ptr<const Held<Circuit>> circuit;
-    std::vector<KeySizes> sizes;  // On each device.
+    std::vector<CircuitFit::OnDevice> devices;
   };
 
   // An open key of a kind that can have a derived form.

@@ -3,10 +3,7 @@
 namespace grotto {
 
 PartitionState PartitionWork::state() const {
-  if (phase_ == Phase::pending) return PartitionState::pending;
-  if (phase_ == Phase::synthesizing) return PartitionState::synthesizing;
-  if (phase_ == Phase::verifying) return PartitionState::verifying;
-  if (phase_ == Phase::done) return PartitionState::done;
+  if (phase_ != PartitionState::ready) return phase_;
   if (is_on_device(Half::quotient) || is_on_device(Half::witness_sums))
     return PartitionState::on_device;
   return has_started(Half::quotient) && has_started(Half::witness_sums) ? PartitionState::summed
@@ -26,12 +23,12 @@ void PartitionWork::reserve_witness(Reservation memory) {
 }
 
 std::shared_ptr<Held<Witness>> PartitionWork::start_witness() {
-  phase_ = Phase::synthesizing;
+  phase_ = PartitionState::synthesizing;
   return witness_;
 }
 
 bool PartitionWork::is_waiting_for(Half half) const {
-  return phase_ == Phase::summing && !has_started(half);
+  return phase_ == PartitionState::ready && !has_started(half);
 }
 
 std::optional<size_t> PartitionWork::preferred_device() const {
@@ -49,18 +46,11 @@ void PartitionWork::start(Half half, const Task& task, bool leads_task, Clock::t
                    .failures = halves_[half].failures};
 }
 
-void PartitionWork::finish_quotient(const Task& task, const QuotientSum& result) {
-  sums_.h = result.h;
-  finish(Half::quotient, task, result.use);
-}
-
-void PartitionWork::finish_witness_sums(const Task& task, const WitnessSums& sums,
-                                        const DeviceUse& use) {
-  sums_.witness = sums;
-  finish(Half::witness_sums, task, use);
-}
-
-void PartitionWork::finish(Half half, const Task& task, const DeviceUse& use) {
+void PartitionWork::finish(Half half, const Task& task, size_t member) {
+  if (half == Half::quotient) sums_.h = task.as<work::SumQuotient>().result.h;
+  if (half == Half::witness_sums)
+    sums_.witness = task.as<work::SumWitnesses>().result.members.at(member);
+  const DeviceUse& use = task.device_use();
   HalfWork& work = halves_[half];
   work.progress = Progress::done;
   if (work.leads_task) {
@@ -89,7 +79,7 @@ size_t PartitionWork::attempts_used() const {
 }
 
 bool PartitionWork::has_all_sums() const {
-  return phase_ == Phase::summing && std::ranges::all_of(halves_, [](const HalfWork& work) {
+  return phase_ == PartitionState::ready && std::ranges::all_of(halves_, [](const HalfWork& work) {
            return work.progress == Progress::done;
          });
 }
@@ -112,7 +102,7 @@ std::vector<PartitionWork::DeviceTime> PartitionWork::device_times() const {
 }
 
 const KeySums& PartitionWork::start_verifying() {
-  phase_ = Phase::verifying;
+  phase_ = PartitionState::verifying;
   return sums_;
 }
 
@@ -125,14 +115,14 @@ bool PartitionWork::repeats_a_rejected_proof() const {
 std::vector<Source> PartitionWork::reject() {
   std::vector<Source> wrong = contradicted_sources();
   rejected_.push_back({sums_, source_of(Half::witness_sums), source_of(Half::quotient)});
-  phase_ = Phase::summing;
+  phase_ = PartitionState::ready;
   restart(Half::witness_sums);
   restart(Half::quotient);
   return wrong;
 }
 
 std::vector<Source> PartitionWork::accept(Bytes proof) {
-  phase_ = Phase::done;
+  phase_ = PartitionState::done;
   proof_ = std::move(proof);
   return contradicted_sources();
 }
@@ -147,7 +137,7 @@ bool PartitionWork::is_on_device(Half half) const {
 std::vector<Source> PartitionWork::contradicted_sources() const {
   std::vector<Source> wrong;
   const auto judge = [&](bool differs, const Source& earlier, Half half) {
-    if (differs && (phase_ == Phase::done || earlier.device == source_of(half).device))
+    if (differs && (phase_ == PartitionState::done || earlier.device == source_of(half).device))
       wrong.push_back(earlier);
   };
   for (const Rejected& attempt : rejected_) {

@@ -33,7 +33,7 @@ class PartitionWork {
 
   void reserve_witness(Reservation memory);
   std::shared_ptr<Held<Witness>> start_witness();
-  void finish_witness() { phase_ = Phase::summing; }
+  void finish_witness() { phase_ = PartitionState::ready; }
   SharedWitness witness() const { return {witness_, &witness_->value.value()}; }
 
   bool is_waiting_for(Half half) const;
@@ -47,8 +47,7 @@ class PartitionWork {
   bool may_share_batch() const { return rejected_.empty(); }
 
   void start(Half half, const Task& task, bool leads_task, Clock::time_point now);
-  void finish_quotient(const Task& task, const QuotientSum& result);
-  void finish_witness_sums(const Task& task, const WitnessSums& sums, const DeviceUse& use);
+  void finish(Half half, const Task& task, size_t member);  // Of the task's batch.
   void restart(Half half) { halves_[half].progress = Progress::waiting; }
 
   // Returns whether this used up an attempt. One fault often fails both halves, and counts once.
@@ -73,7 +72,6 @@ class PartitionWork {
   const Bytes& proof() const { return proof_; }
 
  private:
-  enum class Phase : uint8_t { pending, synthesizing, summing, verifying, done };
   enum class Progress : uint8_t { waiting, running, done };
 
   struct HalfWork {
@@ -92,10 +90,9 @@ class PartitionWork {
   };
 
   bool is_on_device(Half half) const;
-  void finish(Half half, const Task& task, const DeviceUse& use);
   std::vector<Source> contradicted_sources() const;
 
-  Phase phase_ = Phase::pending;
+  PartitionState phase_ = PartitionState::pending;  // It stays `ready` while the halves are made.
   std::shared_ptr<Held<Witness>> witness_;
   Per<Half, HalfWork, 2> halves_;
   Clock::time_point dispatched_;

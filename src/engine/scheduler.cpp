@@ -11,31 +11,22 @@ Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInf
 
 Ticket Scheduler::submit(Submission& submission, Clock::time_point now) {
   const ProofKind kind = submission.request.kind;
-  check_admission(kind);
+  check_admission(kind, policy_of(kind).is_admitted_in_drain);
   const uint64_t size = submission.request.payload_size();
   Reservation& memory = submission.memory;
   memory.merge(ledger_.reserve_queue(policy_of(kind).lane, left_after(size, memory.bytes())));
   memory.shrink_to(size);
-
-  auto job = std::make_shared<Job>(JobTag{++last_job_, std::move(submission.label), kind},
-                                   submission.priority, now, std::move(submission.on_answer));
-  job->set_request(std::move(submission.request), std::move(memory));
-  return jobs_.add(std::move(job));
+  return jobs_.add(std::move(submission), now);
 }
 
 Ticket Scheduler::preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now) {
-  check_admission(id.kind);
-  return add_preload(id, std::move(on_answer), now);
+  check_admission(id.kind, /*is_admitted_in_drain=*/false);
+  return jobs_.add_preload(id, std::move(on_answer), now);
 }
 
-Ticket Scheduler::add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now) {
-  auto job = std::make_shared<Job>(JobTag{++last_job_, "preload " + id.name(), id.kind},
-                                   policy_of(id.kind).default_priority, now, std::move(on_answer));
-  job->set_key_to_preload(id);
-  return jobs_.add(std::move(job));
-}
-
-void Scheduler::check_admission(ProofKind kind) const {
+void Scheduler::check_admission(ProofKind kind, bool is_admitted_in_drain) const {
+  if (phase_ > (is_admitted_in_drain ? Phase::draining : Phase::open))
+    throw Error(Cause::host, "the daemon is shutting down");
   if (breakdown()) throw Error(*breakdown());
   jobs_.check_room(policy_of(kind).lane);
 }
@@ -56,7 +47,7 @@ void Scheduler::end_drain(const Error& error, Clock::time_point now) {
 }
 
 void Scheduler::shut_down(const Error& error, Clock::time_point now) {
-  is_shut_down_ = true;
+  enter(Phase::shut_down);
   for (const SharedJob& job : jobs_.in_order()) results(now).fail(*job, error);
 }
 
@@ -77,7 +68,7 @@ bool Scheduler::is_evicting(const CircuitId& id) const {
 }
 
 void Scheduler::note_better_form(const KeyShelf::InUse& key) {
-  if (shelf_.is_open_as(key.id, *key.source)) shelf_.mark_outdated(key.id, last_job_);
+  if (shelf_.is_open_as(key.id, *key.source)) shelf_.mark_outdated(key.id, jobs_.last_id());
 }
 
 void Scheduler::complete(const SharedTask& task, Clock::time_point now) {
@@ -91,8 +82,10 @@ void Scheduler::complete(const SharedTask& task, Clock::time_point now) {
 
 Effects Scheduler::advance(Clock::time_point now) {
   give_up_stalled_work(now);
-  if (!health_.is_any_left() && !is_shut_down_) shut_down(*breakdown(), now);
-  if (!is_shut_down_) start_work(now);
+  if (!health_.is_any_left()) {
+    for (const SharedJob& job : jobs_.in_order()) results(now).fail(*job, *breakdown());
+  }
+  if (!has_halted()) start_work(now);
 
   Effects effects = outbox_.take_effects();
   std::ranges::copy(effects.tasks, std::back_inserter(running_));
@@ -103,7 +96,7 @@ Effects Scheduler::advance(Clock::time_point now) {
 // This is asked anew after every event, so a task goes on if the reason passes before it has
 // stopped.
 bool Scheduler::must_stop(const Task& task) const {
-  if (is_shut_down_) return true;
+  if (has_halted()) return true;
   if (task.is_sum()) return jobs_.find(task.job.id) == nullptr || dispatcher_.must_give_way(task);
   if (task.is<work::GrowCopy>() && !shelf_.wants_growth(*task.circuit)) return true;
   return task.is<work::Load, work::GrowCopy>() && !keys_.on(*task.device).keeps_key_of(task);
@@ -147,7 +140,7 @@ void Scheduler::reopen_outdated_keys(Clock::time_point now) {
     }
     if (must_wait) continue;
     // The next job should find the key loaded, as it would have without the change.
-    if (!is_wanted && keys_.is_on_a_device(id)) add_preload(id, {}, now);
+    if (!is_wanted && keys_.is_on_a_device(id)) jobs_.add_preload(id, {}, now);
     shelf_.close(id);
   }
 }
@@ -163,11 +156,11 @@ void Scheduler::review_prospects(Job& job, Clock::time_point now) {
 
   std::optional<size_t> best;
   for (size_t device = 0; device < health_.device_count(); ++device) {
-    if (keys_.on(device).can_hold(id) &&
+    if (!keys_.on(device).misfit(id) &&
         (!best || health_.status(device).service < health_.status(*best).service))
       best = device;
   }
-  if (!best) return results(now).fail(job, keys_.on(0).explain_misfit(id));
+  if (!best) return results(now).fail(job, keys_.on(0).misfit(id).value());
 
   const DeviceStatus& status = health_.status(*best);
   if (status.service == Service::out) {
@@ -179,7 +172,7 @@ void Scheduler::review_prospects(Job& job, Clock::time_point now) {
 }
 
 HostWork Scheduler::start_host_work(Clock::time_point now) {
-  HostWork host(settings_, health_.device_count(), shelf_, keys_, ledger_, outbox_, running_);
+  HostWork host(settings_, shelf_, keys_, ledger_, outbox_, running_);
   for (const SharedJob& job : jobs_.in_order()) {
     try {
       host.advance(*job, now);
@@ -241,7 +234,8 @@ EngineStatus Scheduler::status() const {
   EngineStatus status{.jobs = jobs_.status(),
                       .keys = keys_.status(),
                       .host_budget = ledger_.budget(),
-                      .host_reserved = ledger_.reserved()};
+                      .host_reserved = ledger_.reserved(),
+                      .is_accepting = is_open() && !breakdown()};
   for (size_t device = 0; device < health_.device_count(); ++device)
     status.devices.push_back(health_.status(device));
   return status;

@@ -10,17 +10,23 @@ namespace grotto {
 // and effects come out. Its parts own the state, and it is only the order in which they are asked.
 class Scheduler {
  public:
+  // The scheduler only moves forward through these. A drain admits WinningPoSts alone.
+  enum class Phase : uint8_t { open, draining, closed, shut_down };
+
   // The ledger must outlive it, and all the effects that it has given out.
   Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
             HostLedger& ledger);
 
-  // These two throw if the lane's queue is full, or the engine has broken down. The submission is
-  // then left as it was.
+  // These two throw if the lane's queue is full, or the engine is stopping or has broken down. The
+  // submission is then left as it was.
   Ticket submit(Submission& submission, Clock::time_point now);
   Ticket preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now);
 
   // Returns whether work on the job had begun.
   bool cancel(JobId id, Cancellation why, Clock::time_point now);
+
+  void enter(Phase phase) { phase_ = std::max(phase_, phase); }
+  bool is_open() const { return phase_ == Phase::open; }
 
   // Fails the jobs that may not go on after a drain.
   void end_drain(const Error& error, Clock::time_point now);
@@ -50,8 +56,8 @@ class Scheduler {
   EngineStatus status() const;
 
  private:
-  void check_admission(ProofKind kind) const;
-  Ticket add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now);
+  void check_admission(ProofKind kind, bool is_admitted_in_drain) const;
+  bool has_halted() const { return phase_ == Phase::shut_down || !health_.is_any_left(); }
   TaskResults results(Clock::time_point now) {
     return {settings_, jobs_, health_, shelf_, keys_, outbox_, now};
   }
@@ -76,8 +82,7 @@ class Scheduler {
   Dispatcher dispatcher_{settings_, health_, keys_};
 
   std::vector<SharedTask> running_;
-  JobId last_job_ = 0;
-  bool is_shut_down_ = false;
+  Phase phase_ = Phase::open;
 };
 
 }  // namespace grotto

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <variant>
 
+#include "engine/circuit_fit.h"
 #include "engine/held.h"
 #include "engine/observer.h"
 
@@ -24,8 +25,7 @@ struct OpenFiles {
   bool may_use_derived_key = true;
 
   std::shared_ptr<OpenKey> opened;
-  std::vector<KeySizes> sizes;  // For each device.
-  uint64_t witness_bytes = 0;
+  CircuitFit fit;
 };
 
 struct MakeWitness {
@@ -121,6 +121,10 @@ struct Task : TaskDetails {
   }
 
   bool is_sum() const { return is<work::SumQuotient, work::SumWitnesses>(); }
+  const DeviceUse& device_use() const {  // Of a sum that has been made.
+    return is<work::SumQuotient>() ? as<work::SumQuotient>().result.use
+                                   : as<work::SumWitnesses>().result.use;
+  }
   bool failed_with(Cause cause) const { return error && error->cause() == cause; }
 };
 

@@ -54,15 +54,11 @@ void TaskResults::take_failure(const Task& task, const Error& error) const {
 }
 
 void TaskResults::take_sums(Job& job, const Task& task) const {
-  const bool is_quotient = task.is<work::SumQuotient>();
-  const DeviceUse& use = is_quotient ? task.as<work::SumQuotient>().result.use
-                                     : task.as<work::SumWitnesses>().result.use;
+  const DeviceUse& use = task.device_use();
   job.add_device_time(use.spans.back().end - use.spans.front().start);
   for (size_t i = 0; i < task.partitions.size(); ++i) {
     PartitionWork& work = job.partitions()[task.partitions[i]];
-    is_quotient
-        ? work.finish_quotient(task, task.as<work::SumQuotient>().result)
-        : work.finish_witness_sums(task, task.as<work::SumWitnesses>().result.members.at(i), use);
+    work.finish(half_of(task), task, i);
     if (work.has_all_sums()) report_device_time(job, task.partitions[i]);
   }
 }

@@ -100,8 +100,7 @@ void TaskRunner::perform(Task& task, work::OpenFiles& work) const {
   opened.verifying_key = std::make_shared<VerifyingKey>(file.verifying_key());
   opened.key = std::make_unique<ProvingKey>(std::move(file), circuit, std::move(choice.derived));
   opened.path = opened.key->path_of(opened.key->shape().sections.front());
-  work.witness_bytes = Witness::size_in_bytes(circuit);
-  work.sizes = sizes_on(backends_, opened.key->shape(), id.kind, settings_);
+  work.fit = CircuitFit::of(id, opened.key->shape(), backends_, settings_);
   observers_.tell(news_of(&Observer::key_opened, id, opened.form, opened.path));
   if (compiles) report(task, {stage::kCompile, start, Clock::now()});
 }

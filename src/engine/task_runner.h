@@ -1,7 +1,6 @@
 #pragma once
 
 #include "engine/catalog.h"
-#include "engine/circuit_fit.h"
 #include "engine/devices.h"
 #include "engine/key_choice.h"
 #include "engine/task.h"

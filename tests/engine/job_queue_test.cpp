@@ -10,12 +10,13 @@ using testing::ElementsAre;
 
 class JobQueueTest : public testing::Test, public TaskDesk {
  protected:
-  // The jobs are numbered from 1. They are preloads, since those need no decoding.
+  // The jobs are numbered from 1.
   Ticket add(const CircuitId& id, Priority priority = Priority::normal, OnAnswer on_answer = {}) {
-    const auto job =
-        std::make_shared<Job>(JobTag{++last_id_, "", id.kind}, priority, now, std::move(on_answer));
-    job->set_key_to_preload(id);
-    return queue_.add(job);
+    Ticket ticket = queue_.add({{.kind = id.kind}, priority, "", std::move(on_answer)}, now);
+    Job& job = *queue_.find(ticket.id);
+    job.start_decoding({}).statement->value = Statement{id};
+    job.finish_decoding();
+    return ticket;
   }
 
   std::vector<JobId> order() const {
@@ -31,7 +32,6 @@ class JobQueueTest : public testing::Test, public TaskDesk {
 
   EngineSettings settings_{.max_queued_jobs = 2, .max_overtakes = 2};
   JobQueue queue_{settings_, outbox};
-  JobId last_id_ = 0;
 };
 
 TEST_F(JobQueueTest, OrdersByLaneThenPriorityThenAge) {

@@ -1,6 +1,5 @@
 #include "engine/simulated_machine.h"
 
-#include "engine/key_pools.h"
 #include "support/toy_circuit.h"
 
 namespace grotto::test {
@@ -86,12 +85,12 @@ void SimulatedMachine::perform(Task& task, work::OpenFiles& work) {
   work.opened->circuit =
       work.circuit ? work.circuit : std::make_shared<Held<Circuit>>(ledger.record_circuit(kMiB));
   work.opened->verifying_key = std::make_shared<VerifyingKey>();
-  work.witness_bytes = witness_size(kind);
-  for (const KeyPools& pools : KeyPools::of(devices, settings)) {
-    work.sizes.push_back(
-        {footprint_of(kind, keys_, pools.room_for(kind, settings)),
-         footprint_of(kind, keys_, {.device_bytes = 0, .urgency = policy_of(kind).urgency})});
-  }
+  const auto footprint_in = [&](size_t /*device*/, Room room) {
+    room.urgency = policy_of(kind).urgency;
+    return footprint_of(kind, keys_, room);
+  };
+  work.fit = CircuitFit::of(*task.circuit, any_circuit(), devices, footprint_in, settings);
+  work.fit.witness_bytes = witness_size(kind);
 }
 
 void SimulatedMachine::perform(Task& /*task*/, work::MakeWitness& work) {

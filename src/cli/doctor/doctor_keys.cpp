@@ -86,7 +86,7 @@ std::vector<size_t> examine_fit(const CircuitId& id, const KeyShape& shape,
   std::vector<size_t> fitting;
   std::vector<Error> refusals;
   for (size_t i = 0; i < devices.size(); ++i) {
-    const auto& [need, key_misfit, copy] = fit.devices[i];
+    const auto& [need, least, key_misfit, copy] = fit.devices[i];
     if (const std::optional<Error>& misfit = key_misfit ? key_misfit : fit.witness_misfit) {
       const Error refusal(Cause::unsupported, "on {}, {}", devices[i].label(), misfit->what());
       findings.shared().add_failure(id, devices[i], refusal);
