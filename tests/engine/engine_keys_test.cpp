@@ -87,6 +87,19 @@ TEST(EngineKeys, AnIdleKeyIsUnloadedAfterTheTimeoutAndComesBack) {
   EXPECT_THAT(rig.begun("^load"), SizeIs(2));
 }
 
+TEST(EngineKeys, TheFirstJobForAnExaminedKeyHasItsMemoryBeforeTheKeyIsOpen) {
+  Rig rig;
+  const uint64_t witness_bytes = rig.engine().examine(id_of(porep)).witness_bytes;
+  rig.hold("open");
+  const Ticket ticket = rig.submit(porep, 1, 2);
+  rig.wait_for("open", 2);
+  const EngineStatus status = rig.engine().status();
+  EXPECT_EQ(status.host_reserved, 2 * witness_bytes);
+  EXPECT_FALSE(status.jobs.at(0).has_started);
+  rig.release("open");
+  EXPECT_TRUE(rig.proves(ticket, 1));
+}
+
 TEST(EngineStreaming, OneBatchServesAJobAndAnIdleDeviceWaitsForNoOther) {
   Rig rig({16}, {}, Keys::streamed);
   EXPECT_TRUE(rig.proves(rig.submit(porep, 1, 3), 1));
