@@ -65,8 +65,7 @@ void KeyWatcher::look_again(const CircuitId& id, Watched& watched, const EngineS
   const auto forget_load_fault = [](KeyFindings& key) { key.load_fault.reset(); };
   if (engine.has_loaded(id)) state_.readiness.update(id, forget_load_fault);
 
-  // A file that is being downloaded is left alone until it has stood still from one look to the
-  // next.
+  // A file that has changed since the last look may still be downloading, so it is left for now.
   const Stamp before = std::exchange(watched.latest, stamp_of(id));
   const KeyFindings key = state_.readiness.findings(id);
   const bool is_due =

@@ -6,8 +6,7 @@ namespace grotto::derivation {
 
 // Whether the job's trial witness gives the same point with the plain key and with the derived key
 // at `path`, every byte of which is read. `da0` and `db0` are the derivatives of the reference's
-// rows. Damage in that file throws with Cause::bad_derived_key, and in the plain key with
-// Cause::bad_key.
+// rows. Damage in that file, unlike the plain key's, throws with Cause::bad_derived_key.
 bool passes_trial(const Workshop& shop, const std::filesystem::path& path, const Source<Fr>& da0,
                   const Source<Fr>& db0);
 

@@ -30,7 +30,7 @@ CircuitFit CircuitFit::of(const CircuitId& id, const Circuit& circuit,
       device.misfit = pools.explain_misfit(id, device.footprint);
   }
 
-  // An empty ledger refuses just what the engine's would refuse for ever.
+  // An empty ledger throws only for witnesses that the engine could never find room for.
   HostLedger ledger(settings.host_budget, std::ranges::none_of(devices, &DeviceInfo::is_gpu));
   const Reservation compiled = ledger.record_circuit(circuit.size_in_bytes());
   try {

@@ -50,7 +50,7 @@ bool DerivedKeyScout::is_due(const KeyShelf::InUse& key, Notes& notes, Clock::ti
   const bool is_derived = has_fallback(key.source->form);
   if (notes.source.lock() != key.source) {
     notes.source = key.source;
-    // The task that opened the key, or gave up its derived form, has already said why it is plain.
+    // If the key is plain, whoever opened it or gave up its derived form has already warned.
     notes.has_warned = !is_derived;
     if (is_derived) notes.has_bad_file_gone = nullptr;
   }
@@ -74,7 +74,8 @@ bool DerivedKeyScout::reads_soundly(const KeyShelf::InUse& key, DerivedKeyFile f
   const auto derived = std::make_shared<const DerivedKeyFile>(std::move(file));
   bool is_params_file_sound = false;
   try {
-    // A loaded key outlives its .params file, and must not be closed if it cannot be opened again.
+    // Check the .params file too. A loaded key goes on working if that file is damaged or removed,
+    // so it must not be closed unless it can be opened again.
     derived->check_fits(circuit, runner_.open_plain_key(key.id, circuit).verifying_key());
     is_params_file_sound = true;
     return read_every_block(*derived, circuit, must_stop);
@@ -86,7 +87,7 @@ bool DerivedKeyScout::reads_soundly(const KeyShelf::InUse& key, DerivedKeyFile f
   }
 }
 
-// The warning says that the plain key is used, which is untrue while an earlier derived key is.
+// There is no warning while an earlier derived key is in use, since it says that the plain one is.
 void DerivedKeyScout::warn_once(const KeyShelf::InUse& key, Notes& notes,
                                 const std::string& warning) const {
   if (!has_fallback(key.source->form) && !std::exchange(notes.has_warned, true))

@@ -71,7 +71,8 @@ void DeviceHealth::suspect(size_t device, Fault fault, const Error& error) {
     set_service(device, Service::checking, error.what());
 }
 
-// One flipped bit spoils every proof until its key is loaded anew, so each load counts once.
+// Wrong results are counted once for each load, because one flipped bit in a loaded key spoils
+// every proof that is made with it.
 void DeviceHealth::convict(const Source& source, Clock::time_point now) {
   auto& convictions = devices_[source.device].convictions;
   convictions.emplace(source.load, now);
@@ -82,7 +83,8 @@ void DeviceHealth::convict(const Source& source, Clock::time_point now) {
            fmt::format("it gave wrong results {} times in an hour", kMostConvictions));
 }
 
-// A kernel cannot be stopped, so its job moves on and its thread is left to wait.
+// A hung kernel cannot be stopped. After one timeout its jobs are taken from the card, and its
+// thread is left waiting. After a second timeout the card is lost.
 std::optional<Error> DeviceHealth::watch_for_stall(size_t device, std::span<const Task* const> work,
                                                    Clock::time_point now) {
   std::vector<const Task*> tasks(work.begin(), work.end());
@@ -103,7 +105,8 @@ std::optional<Error> DeviceHealth::watch_for_stall(size_t device, std::span<cons
   return error;
 }
 
-// The tasks of a pool take turns with its workspace, so the progress of any one speaks for all.
+// The tasks of a pool take turns with its workspace, so a task that shows no progress may only be
+// waiting. A pool has stalled only if none of its tasks shows any.
 bool DeviceHealth::has_gone_silent(size_t device, std::span<const Task* const> tasks,
                                    Clock::time_point now) {
   PerPool<std::optional<Clock::time_point>>& latest = devices_[device].last_progress;
@@ -121,8 +124,8 @@ bool DeviceHealth::has_gone_silent(size_t device, std::span<const Task* const> t
   return is_silent;
 }
 
-// Only a new process has a new CUDA context, and that would not help a card which never worked in
-// this one.
+// A card that has served and then died is a breakdown, because restarting the process gives it a
+// new CUDA context. A card that has never worked is only retired, as a restart would not help.
 void DeviceHealth::lose(size_t device, const std::string& reason) {
   if (status(device).service == Service::out) return;
   retire(device, reason);

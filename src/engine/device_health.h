@@ -22,7 +22,7 @@ class DeviceHealth {
   bool is_serving(size_t device) const { return status(device).service == Service::serving; }
   bool is_any_left() const;
 
-  // Set once only a new process can mend things: a context is dead, or no device is left.
+  // Set when the daemon needs a restart, because a CUDA context is dead or no device is left.
   const std::optional<Error>& breakdown() const { return breakdown_; }
 
   void start_due_tests(Clock::time_point now);

@@ -5,11 +5,11 @@
 namespace grotto {
 namespace {
 
-// A copy grows in the background only by this much at least, unless less would complete it.
+// A background copy starts only if there is room for this much, or for all that the copy lacks.
 constexpr uint64_t kLeastWorthCopying = 256 * kMiB;
 
-// While a key has jobs, the part of its copy that they may displace leaves this much room.
-// Otherwise it would grow whenever a job ended, and shrink again for the next.
+// While a key has jobs, its copy leaves this much of the budget free for their witnesses. Otherwise
+// the copy would grow whenever a job ended, and shrink again for the next.
 constexpr uint64_t kLeftForJobs = 2 * kGiB;
 
 bool share_a_pool(const CircuitId& x, const CircuitId& y) {
@@ -91,7 +91,7 @@ bool DeviceKeys::keeps_key_of(const Task& task) const {
 
 bool DeviceKeys::assign(const CircuitId& id, const JobTag& job, bool may_displace) {
   if (!is_assigned(id)) {
-    // A key that is here already counts as what it has taken.
+    // A loaded key counts with its real size, and any other with the size that it would need.
     const auto claim_of = [&](const CircuitId& key) {
       return has(key) ? find(key)->footprint : need_of(key);
     };
@@ -121,7 +121,7 @@ void DeviceKeys::move_keys(Service service, const KeyFilter& is_in_demand, Clock
     const bool has_expired = settings_.idle_timeout && !is_assigned(slot.circuit) &&
                              slot.state == Slot::State::ready &&
                              now - slot.last_used >= *settings_.idle_timeout;
-    // Our own keys may be what leaves a crowded card no room for its test.
+    // A crowded card is emptied, since our own keys may be using the memory that its test needs.
     const bool must_leave = service == Service::crowded || service == Service::out ||
                             (service == Service::stalled && slot.state != Slot::State::ready);
     slot.is_dropped |=
@@ -131,7 +131,7 @@ void DeviceKeys::move_keys(Service service, const KeyFilter& is_in_demand, Clock
   }
   if (service != Service::serving) return;
 
-  // The keys of a pool come one at a time, in the order that they were assigned.
+  // Each pool loads one key at a time, in the order that the keys were assigned.
   PerPool<bool> is_taken_up{};
   for (const auto& [id, job] : assigned_) {
     if (is_ready(id) || std::exchange(is_taken_up[policy_of(id.kind).pool], true)) continue;
@@ -153,8 +153,8 @@ void DeviceKeys::bring(const CircuitId& id, const JobTag& job, const KeyFilter& 
   if (!is_short || now >= shortage->second.next_try) load(id, job, now);
 }
 
-// A key that is on its way out comes first, so that no second one goes before its room is known to
-// be too little. Then come those that no job waits for, the least recently used first.
+// Prefers a key that is leaving already, so that a second is evicted only if the first frees too
+// little. Next come the keys that no job is waiting for, the least recently used first.
 DeviceKeys::Slot* DeviceKeys::choose_victim(const CircuitId& id, bool from_any_pool,
                                             const KeyFilter& is_in_demand) {
   const auto claim_to_stay = [&](const Slot& slot) {
@@ -169,8 +169,8 @@ DeviceKeys::Slot* DeviceKeys::choose_victim(const CircuitId& id, bool from_any_p
   return victim;
 }
 
-// Sealing keys that take turns come back from the host's copy, so the bases that were only on the
-// card are saved to it first. A PoSt has no time for that.
+// When one sealing key evicts another, the victim's resident bases are first saved to its host
+// copy, so that it can come back without reading its file. A PoSt has no time to wait for that.
 void DeviceKeys::evict_for(const CircuitId& newcomer, Slot& victim) {
   const auto is_sealing = [](const CircuitId& id) {
     return policy_of(id.kind).copying == Copying::before_proving;
@@ -198,6 +198,7 @@ void DeviceKeys::load(const CircuitId& id, const JobTag& job, Clock::time_point 
   Room room = pools_.room_for(id.kind, settings_);
   room.device_bytes -= others.device_bytes;
   Footprint most = fit_of(id).footprint;
+  // A key that cannot have its best plan may take all that the other keys leave.
   if (!fits(others + most, pools_.capacity_for(id.kind))) {
     most.workspace_bytes = std::max(others.workspace_bytes, need_of(id).workspace_bytes);
     most.device_bytes = room.device_bytes - most.workspace_bytes;
@@ -250,6 +251,7 @@ bool DeviceKeys::start_idle_copy(const KeyFilter& is_in_demand) {
     const uint64_t wanted = slot.key->loaded->bytes_not_copied(CopyExtent::streamed);
     uint64_t room = shelf_.room_for_copies();
     if (is_in_demand(id)) {
+      // The bases that every partition reads may use all the room, as later jobs leave them alone.
       const uint64_t pressing = left_after(streamed_for_each_partition(id), shelf_.copy_bytes(id));
       room = std::max(std::min(room, pressing), left_after(room, kLeftForJobs));
     }
@@ -263,7 +265,8 @@ void DeviceKeys::task_ended(const Task& task, Clock::time_point now) {
   Slot& slot = *std::ranges::find(slots_, task.key, &Slot::key);
   if (task.failed_with(Cause::device_full))
     shortages_[slot.circuit] = {true, now + DeviceHealth::kPauseForMemory};
-  // Loaded anew, the key takes less memory, or loses points that the fault may have damaged.
+  // Reload the key after any error. A new load fits itself to the memory that is free, and replaces
+  // any points that a fault has damaged.
   if (task.error) slot.is_dropped = true;
   if (task.is_sum()) slot.last_used = now;
 
@@ -287,14 +290,15 @@ void DeviceKeys::become_ready(Slot& slot, Clock::time_point now) {
 }
 
 void DeviceKeys::remove(const Slot& slot) {
-  // A key that was short of memory may fit now, unless this one never had any.
+  // Let the keys that found the card full try again at once. A load that itself found the card
+  // full has freed nothing, so its removal does not count.
   for (auto& [id, shortage] : shortages_) {
     if (id != slot.circuit &&
         (slot.state == Slot::State::unloading || !shortages_.contains(slot.circuit)))
       shortage = {false, {}};
   }
-  // The key's memory is free already. Its entry in the ledger must not wait for the garbage, which
-  // is freed outside the lock, after an eviction may have been answered.
+  // Release the ledger's entry now, since the key's memory has been freed. The DeviceKey itself is
+  // destroyed later, outside the lock, perhaps after the caller of `evict` has had its answer.
   slot.key->host_memory.shrink_to(0);
   outbox_.discard(slot.key);
   slots_.remove_if([&](const Slot& other) { return &other == &slot; });
@@ -321,7 +325,7 @@ const DeviceKeys::Slot* DeviceKeys::find(const CircuitId& id) const {
   return slot == slots_.end() ? nullptr : &*slot;
 }
 
-// What is worth evicting other keys for.
+// The room that this key may evict other keys to get.
 const Footprint& DeviceKeys::need_of(const CircuitId& id) const {
   return policy_of(id.kind).evicts_to_stay_resident ? fit_of(id).footprint : fit_of(id).least;
 }

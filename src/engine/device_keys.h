@@ -9,7 +9,8 @@
 
 namespace grotto {
 
-// The keys on one device, and their way on and off it. The KeyCache says which it should hold.
+// Loads and unloads the keys of one device, and knows which tasks are using them. The KeyCache
+// decides which keys the device should hold.
 class DeviceKeys {
  public:
   using KeyFilter = std::function<bool(const CircuitId&)>;
@@ -46,11 +47,11 @@ class DeviceKeys {
   // All the running tasks that have a key on this device.
   std::span<const Task* const> tasks() const { return tasks_; }
 
-  // Whether the key of one of those tasks is to stay, so that the task is worth finishing.
+  // Whether a running task's key is to stay on the device, so that the task is worth finishing.
   bool keeps_key_of(const Task& task) const;
 
-  // Keys are assigned from the most important down. Returns false if there is no room left for it.
-  // With `may_displace`, a key that finds the card short of memory keeps all later ones off it.
+  // Call it for the most important key first. Returns false if the earlier ones leave too little
+  // room. With `may_displace`, a key that has found the card full keeps all later keys off it.
   bool assign(const CircuitId& id, const JobTag& job, bool may_displace);
   bool is_assigned(const CircuitId& id) const;
   void clear_assignments();
@@ -62,7 +63,7 @@ class DeviceKeys {
 
   void task_ended(const Task& task, Clock::time_point now);
 
-  // Has that load unloaded as soon as no task is using it.
+  // Unloads the key of this load as soon as no task is using it.
   void drop(LoadId load);
 
   void report(std::vector<EngineStatus::KeyStatus>& keys) const;
@@ -72,7 +73,7 @@ class DeviceKeys {
     enum class State : uint8_t { loading, awaiting_copy, copying, ready, unloading };
 
     CircuitId circuit;
-    JobTag first_job;  // The load goes on even if that job is cancelled, for the retry to find.
+    JobTag first_job;  // Only names the load, which goes on if that job is cancelled.
     std::shared_ptr<DeviceKey> key;
     Footprint footprint;  // An upper bound while it loads.
     Span load;            // It ends when the key is ready.
@@ -83,9 +84,9 @@ class DeviceKeys {
     bool has_saved_resident_bases = false;
   };
 
-  // A key did not fit in the memory that was really free. This lasts while it is in demand.
+  // Records that a key did not fit in the memory that was really free, while jobs want that key.
   struct Shortage {
-    bool wants_eviction;  // Nothing has left the device since.
+    bool wants_eviction;  // No other key has left the device since then.
     Clock::time_point next_try;
   };
 

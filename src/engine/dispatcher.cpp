@@ -16,7 +16,7 @@ void Dispatcher::dispatch(std::span<const SharedJob> jobs, bool is_post_awaiting
       closed_to_sealing_.insert(device);
   }
   for (const SharedJob& job : jobs) {
-    // Any partition may turn out to be damaged, and then none should have been proved.
+    // Wait for all of a job's witnesses, so that a damaged partition costs no GPU time at all.
     if (job->has_all_witnesses()) dispatch_job(*job, now);
   }
 }
@@ -62,9 +62,9 @@ std::optional<size_t> Dispatcher::choose_device(const Job& job, Half half,
   return best;
 }
 
-// A more urgent lane does not wait for the sums that are running: it overtakes or stops them on the
-// device. The less urgent lanes then start no more until it is done. Sums on a carousel are counted
-// apart, since they leave the workspace to the quotients.
+// A job is limited only by the sums of its own lane, since it overtakes or stops less urgent ones.
+// It starts nothing while a more urgent lane has sums on the device. Sums on a carousel are counted
+// against its seats instead, since they leave the workspace to the quotients.
 bool Dispatcher::has_room_for(const Job& job, Half half, size_t device) const {
   if (job.policy().lane == Lane::sealing && closed_to_sealing_.contains(device)) return false;
   const size_t seats = seats_for(job, half, device);
@@ -77,7 +77,7 @@ bool Dispatcher::has_room_for(const Job& job, Half half, size_t device) const {
   return rivals < (seats > 0 ? seats : settings_.partitions_per_device);
 }
 
-// Zero unless this half would ride a carousel there.
+// The seats on the carousel that this half would ride on the device, or zero if it would ride none.
 size_t Dispatcher::seats_for(const Job& job, Half half, size_t device) const {
   return half == Half::witness_sums ? keys_.on(device).usable(*job.circuit())->carousel_seats() : 0;
 }

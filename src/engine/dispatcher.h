@@ -5,7 +5,8 @@
 
 namespace grotto {
 
-// Gives the partitions of some jobs to the devices that have their keys.
+// Starts the sums of ready partitions on the devices that have their keys, and says which running
+// sums must give way.
 class Dispatcher {
  public:
   Dispatcher(const EngineSettings& settings, const DeviceHealth& health, KeyCache& keys)

@@ -164,7 +164,7 @@ void Engine::run(SharedTask task) {
   runner_->run(*task);
   update([&](Clock::time_point now) {
     scheduler_->complete(task, now);
-    task.reset();  // The scheduler's garbage now has the last hold on it.
+    task.reset();  // So that the task's memory is freed with the garbage, outside the lock.
   });
 }
 
@@ -172,7 +172,7 @@ void Engine::update(const std::function<void(Clock::time_point now)>& change) {
   std::unique_lock lock(mutex_);
   change(Clock::now());
   ++threads_with_effects_;
-  // Memory that the garbage held may let another job start, so the scheduler is then asked again.
+  // Freeing garbage returns memory to the ledger, which may let another job start. So ask again.
   for (bool has_freed = true; has_freed;) {
     Effects effects = scheduler_->advance(Clock::now());
     for (News& news : effects.news) observers_.tell(std::move(news));

@@ -57,7 +57,7 @@ class Engine {
   // Returns whether all its work has ended; if not, destruction may wait for ever on a hung GPU.
   bool stop(Clock::duration grace);
 
-  // The observers have heard of all that it shows, unless they are stuck.
+  // Returns once the observers have heard of all that the status shows, unless they are stuck.
   EngineStatus status() const;
   std::vector<DeviceStatus> devices() const;  // With their free memory, so it may be slow.
 

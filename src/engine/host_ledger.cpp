@@ -50,8 +50,8 @@ HostLedger::Shares HostLedger::Shares::of(uint64_t bytes, bool keys_live_on_host
 }
 
 uint64_t HostLedger::most_for_copies(uint64_t budget) {
-  // The shares of 4 GiB hold three PoReps' witnesses, and those of 10 GiB a WindowPoSt's beside
-  // them, so that on a larger host no copy has to give way.
+  // Copies leave at least 4 GiB, whose working share holds three PoReps' witnesses. A larger budget
+  // keeps up to 10 GiB, which holds a WindowPoSt's too, so that no copy has to give way.
   return left_after(budget, std::max(budget / 8, std::clamp(budget / 4, 4 * kGiB, 10 * kGiB)));
 }
 
@@ -133,8 +133,8 @@ HostLedger::Shares HostLedger::shares_beside(uint64_t copies) const {
   return Shares::of(budget_ - copies, keys_live_on_host_);
 }
 
-// Copies shrink every share of the queue. A refused WindowPoSt may cost its miner a deadline, so it
-// makes up its loss from the free part of sealing's share.
+// As copies grow, every lane's share of the queue shrinks. A refused WindowPoSt may cost its miner
+// a deadline, so that lane borrows what it has lost from the unused part of sealing's share.
 uint64_t HostLedger::queue_limit(Lane lane) const {
   const PerLane<uint64_t> shares = shares_beside(copies_).queue;
   const uint64_t spare = left_after(shares[Lane::sealing], queue_[Lane::sealing]);

@@ -10,12 +10,13 @@ namespace grotto {
 
 // Accounts for the host memory that the engine and its front ends hold. Any thread may use it.
 //
-// Copies of keys may take most of the budget. What they leave is divided into fixed shares, so that
-// nothing waits for a share that it is itself holding up, and sealing cannot take what a PoSt will
-// need to be admitted. Work that outgrows its share takes the place of some of the copies.
+// Host copies of keys may take most of the budget. The rest is divided into fixed shares for queued
+// requests, working memory and loaded keys. So queued requests cannot use up the memory that their
+// own proofs need, and sealing cannot fill the queue against a PoSt. Work that outgrows its share
+// is charged to the copies' part of the budget, once a copy has given up the room.
 class HostLedger {
  public:
-  // Some memory in the ledger, which it must not outlive. The default is none.
+  // Some memory in the ledger, given back on destruction. It must not outlive the ledger.
   class Reservation {
    public:
     Reservation() = default;
@@ -24,7 +25,7 @@ class HostLedger {
     ~Reservation() { shrink_to(0); }
 
     uint64_t bytes() const { return bytes_; }
-    void shrink_to(uint64_t bytes);  // It never grows by this.
+    void shrink_to(uint64_t bytes);  // Does nothing if it is smaller already.
     Reservation split_off(uint64_t bytes);
     void merge(Reservation other);  // They must be for the same purpose and lane.
 
@@ -38,10 +39,10 @@ class HostLedger {
 
   struct Shares {
     PerLane<uint64_t> queue;
-    PerLane<uint64_t> working;  // How full this one share, circuits included, a lane may make it.
+    PerLane<uint64_t> working;  // One share for all lanes: how far each may fill it.
     uint64_t keys;
 
-    // A GPU's keys need little of the host, and the CPU's live there whole.
+    // Keys get a small share with GPUs, and most of it if the CPU proves, which holds them whole.
     static Shares of(uint64_t bytes, bool keys_live_on_host);
   };
 
@@ -89,7 +90,7 @@ class HostLedger {
   uint64_t working_ = 0;
   uint64_t circuits_ = 0;
   uint64_t keys_ = 0;
-  uint64_t copies_ = 0;  // And the work that has taken their place.
+  uint64_t copies_ = 0;  // Includes the work that is charged to their part of the budget.
 };
 
 using Reservation = HostLedger::Reservation;

@@ -17,7 +17,8 @@ void HostWork::advance(Job& job, Clock::time_point now) {
       count_threads_of(outbox_.launch({lane, job.tag()}, job.start_decoding(std::move(*scratch))));
   }
 
-  // A PoSt's witness is large, and takes less time to make than to prove.
+  // PoSts prepare only one partition for each device, because their witnesses are large and take
+  // less time to make than to prove.
   const size_t lookahead =
       keys_.device_count() * (job.policy().works_ahead ? settings_.lookahead : 1);
   Ahead& ahead = ahead_[lane];
@@ -42,7 +43,7 @@ void HostWork::advance(Job& job, Clock::time_point now) {
       [](const PartitionWork& work) { return work.state() < PartitionState::on_device; });
 }
 
-// Once a job has to wait for memory, no later one may take any, or it could wait for ever.
+// Once one job has to wait for memory, no later job gets any, so that the first cannot be starved.
 std::optional<Reservation> HostWork::reserve(const Job& job, uint64_t bytes) {
   if (is_memory_awaited_) return std::nullopt;
   const Lane lane = job.policy().lane;
@@ -55,9 +56,9 @@ std::optional<Reservation> HostWork::reserve(const Job& job, uint64_t bytes) {
   return memory;
 }
 
-// The first job of a lane takes what it needs from any copy. Another sealing job saves a whole
-// reading of the key if it can join the earlier ones, so it displaces all but the bases that every
-// partition reads. Returns whether any copy is giving way.
+// Shrinks host copies to make room for a job, and returns whether any is giving way. The first job
+// of a lane may take from any copy. A later sealing job may too, because it saves a whole reading
+// of the key by riding with the earlier ones, but it leaves the bases that every partition reads.
 bool HostWork::displace_copies(Lane lane, uint64_t bytes) {
   const bool is_first = ahead_[lane].jobs == 0;
   claims_all_copies_ = is_first;

@@ -12,18 +12,17 @@ class HostWork {
   HostWork(const EngineSettings& settings, KeyShelf& shelf, const KeyCache& keys,
            HostLedger& ledger, Outbox& outbox, std::span<const SharedTask> running);
 
-  // For each job in order. Throws if the job could never have the memory that it needs.
+  // Call it for each job in order. Throws if the job could never have the memory that it needs.
   void advance(Job& job, Clock::time_point now);
 
-  // A WindowPoSt that will have its memory as soon as some copies have shrunk, whatever else
-  // happens.
+  // A WindowPoSt that will have its memory as soon as some copies have shrunk, if there is one.
   const Job* post_awaiting_copies() const { return post_awaiting_copies_; }
 
   // Whether a job is waiting that would take back whatever a copy gained.
   bool claims_all_copies() const { return claims_all_copies_; }
 
  private:
-  // The earlier jobs of a lane. They bound how far witnesses run ahead, and keep jobs in order.
+  // What a lane has in front of the job in hand. A job starts only if few partitions are ahead.
   struct Ahead {
     size_t partitions = 0;  // That have yet to reach a device.
     size_t jobs = 0;

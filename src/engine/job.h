@@ -52,7 +52,7 @@ struct Submission {
   Priority priority = Priority::normal;
   std::string label;  // The caller's name for the job, which need not be unique.
   OnAnswer on_answer;
-  Reservation memory;  // Any that the front end has held for the request while receiving it.
+  Reservation memory;  // What the front end reserved while receiving the request, if anything.
 };
 
 struct Ticket {

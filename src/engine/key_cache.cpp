@@ -43,8 +43,8 @@ void KeyCache::arrange(std::span<const Demand> demands, bool may_grow_idle_copie
   if (may_grow_idle_copies) start_idle_copy(is_in_demand);
 }
 
-// A key stays on the devices that have it, and goes to more until there is one for each partition
-// that needs it, if it fits beside the keys of the jobs before.
+// A key stays on the devices that have it. It is also assigned to others, the cheapest first, until
+// it has one device for each unfinished partition or no other has room beside the earlier keys.
 void KeyCache::assign(const Demand& demand, size_t devices_wanted) {
   const auto cost = [&](size_t device) { return devices_[device].cost_of(demand.circuit); };
   std::vector<size_t> candidates = usable_devices(demand.circuit, demand.avoided_devices);
@@ -54,14 +54,15 @@ void KeyCache::assign(const Demand& demand, size_t devices_wanted) {
   for (const size_t device : candidates) {
     const DeviceKeys::Cost its_cost = cost(device);
     if (placed >= devices_wanted && its_cost != DeviceKeys::Cost::nothing) break;
-    // A device that is short of memory may never take the key, so it does not count as a place.
+    // A device that another process has filled may never load the key, so it is not counted.
     if (devices_[device].assign(demand.circuit, demand.job, !demand.is_preload) &&
         its_cost != DeviceKeys::Cost::uncertain)
       ++placed;
   }
 }
 
-// These copies take only the budget that no sealing key is waiting for, and are made one at a time.
+// Background copies grow one at a time. They wait for any load, since a sealing key that is being
+// loaded has the first claim on the budget.
 void KeyCache::start_idle_copy(const DeviceKeys::KeyFilter& is_in_demand) {
   if (shelf_.is_any_copy_task_running() || std::ranges::any_of(devices_, &DeviceKeys::is_loading))
     return;

@@ -5,11 +5,11 @@
 
 namespace grotto {
 
-// A started job's claim on its key.
+// A job's claim to have its key on some devices.
 struct Demand {
   const JobTag& job;
   CircuitId circuit;
-  size_t devices;  // As many as it could use at once.
+  size_t devices;  // As many as the job could use at once.
   const std::set<size_t>& avoided_devices;
   bool is_preload;
 };
@@ -34,9 +34,11 @@ class KeyCache {
   // Whether no device has room for both keys at once.
   bool must_take_turns(const CircuitId& x, const CircuitId& y) const;
 
-  // The start of the key's copy that some device reads for every partition, and not once for a job.
+  // How many bytes of the key some device streams for every partition, rather than once for a job.
+  // They come first in the host's copy.
   uint64_t streamed_for_each_partition(const CircuitId& id) const;
 
+  // Makes the assignments, and starts the loads, evictions and copies that they call for.
   void arrange(std::span<const Demand> demands, bool may_grow_idle_copies, Clock::time_point now);
   bool is_on_a_device(const CircuitId& id) const;
 

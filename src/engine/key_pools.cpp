@@ -39,13 +39,13 @@ Room KeyPools::room_for(ProofKind kind, const EngineSettings& settings) const {
       policy.copying == Copying::never ? 0 : HostLedger::most_for_copies(settings.host_budget);
   const auto shares =
       HostLedger::Shares::of(settings.host_budget - copy_bytes, /*keys_live_on_host=*/false);
-  return {
-      .device_bytes = capacity_for(kind).device_bytes,
-      .job_partitions = partitions_in_job({kind, SectorSize::of_height(30)}),  // No size has more.
-      .carousel_seats = settings.carousel_seats,
-      .copy_bytes = copy_bytes,
-      .witness_bytes = shares.working[policy.lane],
-      .urgency = policy.urgency};
+  return {.device_bytes = capacity_for(kind).device_bytes,
+          .job_partitions =
+              partitions_in_job({kind, SectorSize::of_height(30)}),  // The most of any size.
+          .carousel_seats = settings.carousel_seats,
+          .copy_bytes = copy_bytes,
+          .witness_bytes = shares.working[policy.lane],
+          .urgency = policy.urgency};
 }
 
 }  // namespace grotto

@@ -191,12 +191,12 @@ void KeyShelf::copy_task_ended(const Task& task) {
   if (!entry.tasks.change_copy()) source.copy_memory.shrink_to(source.copy.size_in_bytes());
 
   if (!has_grown) return;
-  // The key was closed while its copy grew, and the last piece may have come after the emptying.
+  // If the key was closed while its copy grew, empty the copy again: a piece may have come late.
   if (!is_open_as(id, source)) return shrink_copy(id, task.key->source, 0);
 
   const work::GrowCopy& result = task.as<work::GrowCopy>();
   if (!result.warning) return;
-  // Trying again for memory that the host has just refused would only repeat the refusal.
+  // If the host refused some memory, give up growing this copy, since it would only refuse again.
   entry.has_copying_failed = task.key->loaded->bytes_not_copied(result.extent) > 0;
   if (!std::exchange(entry.has_warned, true)) {
     outbox_.tell(&Observer::warned,

@@ -25,9 +25,9 @@ class KeyShelf {
 
   KeyShelf(HostLedger& ledger, Outbox& outbox) : ledger_(ledger), outbox_(outbox) {}
 
-  const Facts* facts(const CircuitId& id) const;  // Null until it has first been opened.
+  const Facts* facts(const CircuitId& id) const;  // Null until the key has first been opened.
 
-  // Of one partition. It is known once the key has been opened, unless it was noted sooner.
+  // The size of one partition's witness. It is known once the key has been opened or examined.
   std::optional<uint64_t> witness_size(const CircuitId& id) const {
     return entry_of(id).witness_size;
   }
@@ -42,24 +42,24 @@ class KeyShelf {
     return entry_of(id).source.get() == &key;
   }
 
-  // For every task. One that found the key's files at fault has them closed.
+  // Call it for every task that ends. If the task found a key's files at fault, they are closed.
   void task_ended(const Task& task);
 
   // Drops the copy, and has the files opened again when they are next needed. The devices unload
   // a key whose files are closed.
   void close(const CircuitId& id);
 
-  // The same, and its past faults are forgotten too. Only the compiled circuit stays.
+  // Closes the key and forgets its past faults. Its compiled circuit and its sizes stay.
   void forget(const CircuitId& id);
 
-  // The open form reads soundly but gives wrong proofs. If it is derived, the plain form replaces
-  // it.
+  // The open form reads soundly but gives wrong proofs. If derived, it gives way to the plain.
   void disprove(const CircuitId& id);
 
-  // Leaves out those that wait to be opened again. Each disproved form is handed over only once.
+  // The open keys for the DerivedKeyScout to look at, which are those not already outdated. Each
+  // disproved form is handed over only once.
   std::vector<InUse> take_derivable_keys();
 
-  // An outdated key has a better form on disk, and waits for the jobs up to this one to finish.
+  // An outdated key has a better form on disk. It is reopened after the jobs up to `last_job`.
   void mark_outdated(const CircuitId& id, JobId last_job);
   std::map<CircuitId, JobId> outdated_keys() const;
 

@@ -39,7 +39,7 @@ struct KindPolicy {
   bool evicts_to_stay_resident;  // If not, its key streams in whatever room the others leave.
   // Its witnesses are made well before a device is free.
   bool works_ahead;
-  // It takes only a moment, and its caller has no time to try again, so a stopping daemon takes it.
+  // A stopping daemon still takes a proof that is quick, and whose caller has no time to try again.
   bool is_admitted_in_drain = false;
 };
 

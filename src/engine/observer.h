@@ -20,7 +20,7 @@ inline constexpr std::string_view kDecode = "decode";
 inline constexpr std::string_view kCompile = "compile";
 inline constexpr std::string_view kWitness = "witness";
 inline constexpr std::string_view kLoadKey = "load-key";
-inline constexpr std::string_view kUpload = "upload";  // And the wait behind the partition before.
+inline constexpr std::string_view kUpload = "upload";  // Includes waiting for the card.
 inline constexpr std::string_view kDevice = "device";  // All of the back end's own stages.
 inline constexpr std::string_view kVerify = "verify";
 }  // namespace stage

@@ -22,7 +22,7 @@ struct Effects {
   std::vector<SharedTask> tasks;
   std::vector<News> news;
   std::vector<Answer> answers;
-  std::vector<std::shared_ptr<const void>> garbage;  // Freeing gigabytes takes a while.
+  std::vector<std::shared_ptr<const void>> garbage;  // Freed outside the lock, since it is slow.
 };
 
 class Outbox {

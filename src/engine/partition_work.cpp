@@ -60,7 +60,7 @@ void PartitionWork::finish(Half half, const Task& task, size_t member) {
                  use.bus_bytes};
   }
 
-  // Sums of a key's two forms do not add up, so those from the earlier load are made again.
+  // Halves from different forms of a key cannot be combined, so the older half is made again.
   const Source& of_quotient = source_of(Half::quotient);
   const Source& of_witness = source_of(Half::witness_sums);
   if (has_all_sums() && of_quotient.form != of_witness.form)
@@ -131,9 +131,9 @@ bool PartitionWork::is_on_device(Half half) const {
   return halves_[half].progress == Progress::running && halves_[half].leads_task;
 }
 
-// A device was wrong if the latest sums for the same witness differ from its earlier ones, and
-// either verify or are also its own. A bad parameter file or a stranger's input gives the same sums
-// every time, so neither can take a sound card out of service.
+// Returns the sources of rejected attempts that are now known to have been wrong. That is so if the
+// latest sums differ from theirs, and have either verified or come from the same device. A bad file
+// or bad input gives the same sums every time, so it never gets a sound card blamed.
 std::vector<Source> PartitionWork::contradicted_sources() const {
   std::vector<Source> wrong;
   const auto judge = [&](bool differs, const Source& earlier, Half half) {

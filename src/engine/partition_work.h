@@ -20,7 +20,7 @@ enum class Half : uint8_t { witness_sums, quotient };
 // One partition of a job, from its witness to its proof.
 class PartitionWork {
  public:
-  // How long a device was busy with it. The sums of a batch count for its first member.
+  // How long a device was busy with the partition. A batch's time counts for its first member.
   struct DeviceTime {
     size_t device;
     Clock::time_point picked_up;
@@ -39,11 +39,11 @@ class PartitionWork {
   bool is_waiting_for(Half half) const;
   bool has_started(Half half) const { return halves_[half].progress != Progress::waiting; }
 
-  // The device that made its witness sums alone. The quotient follows them there, where the witness
-  // still is, and so that one card answers for a second attempt.
+  // The device that has this partition's witness sums, unless they are in a batch. The quotient
+  // goes there too: the witness is on that card already, and a wrong proof then has one suspect.
   std::optional<size_t> preferred_device() const;
 
-  // A partition whose proof was rejected shares no batch, for the same reason.
+  // A partition whose proof was rejected joins no batch, so that one card makes all of its retry.
   bool may_share_batch() const { return rejected_.empty(); }
 
   void start(Half half, const Task& task, bool leads_task, Clock::time_point now);

@@ -93,8 +93,7 @@ Effects Scheduler::advance(Clock::time_point now) {
   return effects;
 }
 
-// This is asked anew after every event, so a task goes on if the reason passes before it has
-// stopped.
+// Decided anew after every event, so a task goes on if the reason passes before it has noticed.
 bool Scheduler::must_stop(const Task& task) const {
   if (has_halted()) return true;
   if (task.is_sum()) return jobs_.find(task.job.id) == nullptr || dispatcher_.must_give_way(task);
@@ -108,7 +107,7 @@ void Scheduler::start_work(Clock::time_point now) {
   jobs_.draw_together(
       [&](const CircuitId& x, const CircuitId& y) { return keys_.must_take_turns(x, y); });
   const HostWork host = start_host_work(now);
-  // A preload that ends takes its demand with it, which may free room for the next key.
+  // Answering a preload withdraws its demand, which may free room for the next key.
   do {
     arrange_keys(host, now);
   } while (answer_finished_preloads(now));
@@ -128,8 +127,8 @@ void Scheduler::give_up_stalled_work(Clock::time_point now) {
   }
 }
 
-// Only the jobs that were there when the better form was found are waited for, since a busy daemon
-// is never without a job.
+// A key with a better form on disk is reopened once the jobs that were queued at its discovery have
+// ended. Later jobs are not waited for, since a busy daemon always has some.
 void Scheduler::reopen_outdated_keys(Clock::time_point now) {
   for (const auto& [id, last_job] : shelf_.outdated_keys()) {
     bool is_wanted = false;
@@ -139,13 +138,14 @@ void Scheduler::reopen_outdated_keys(Clock::time_point now) {
       must_wait |= job->circuit() == id && job->tag().id <= last_job;
     }
     if (must_wait) continue;
-    // The next job should find the key loaded, as it would have without the change.
+    // Preload the new form if the old one was loaded, so that the next job does not wait for it.
     if (!is_wanted && keys_.is_on_a_device(id)) jobs_.add_preload(id, {}, now);
     shelf_.close(id);
   }
 }
 
-// Fails a job that has no device left, and lets it back on those it failed on if it has no other.
+// Has the job's key opened. If the job has no usable device, it may return to those that it failed
+// on, and it fails if no device can ever take it.
 void Scheduler::review_prospects(Job& job, Clock::time_point now) {
   if (!job.circuit()) return;
   const CircuitId& id = *job.circuit();
@@ -184,8 +184,7 @@ HostWork Scheduler::start_host_work(Clock::time_point now) {
 }
 
 // A job that has not started has no claim on a device, since it could evict the key of the jobs
-// whose memory it is waiting for. A WindowPoSt that waits only for copies to shrink is an
-// exception.
+// whose memory it is waiting for. The exception is a WindowPoSt that waits only for copies.
 void Scheduler::arrange_keys(const HostWork& host, Clock::time_point now) {
   std::vector<SharedJob> claimants = jobs_.in_order();
   std::erase_if(claimants, [&](const SharedJob& job) {

@@ -7,13 +7,13 @@
 namespace grotto {
 
 // Decides what runs next. It has no threads, does no work and never reads the clock: events go in,
-// and effects come out. Its parts own the state, and it is only the order in which they are asked.
+// and effects come out. It owns the running tasks and asks its parts, which own the rest, in order.
 class Scheduler {
  public:
   // The scheduler only moves forward through these. A drain admits WinningPoSts alone.
   enum class Phase : uint8_t { open, draining, closed, shut_down };
 
-  // The ledger must outlive it, and all the effects that it has given out.
+  // The ledger must outlive the scheduler, and all the effects that the scheduler has given out.
   Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
             HostLedger& ledger);
 
@@ -38,7 +38,7 @@ class Scheduler {
   uint64_t evict(const CircuitId& id);
   bool is_evicting(const CircuitId& id) const;
 
-  // The keys that may have a better form on disk, and the news that one of them has.
+  // For the DerivedKeyScout: the keys to look at, and its report that one has a better form.
   std::vector<KeyShelf::InUse> take_derivable_keys() { return shelf_.take_derivable_keys(); }
   void note_better_form(const KeyShelf::InUse& key);
 

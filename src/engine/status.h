@@ -10,7 +10,7 @@ enum class PartitionState : uint8_t {
   synthesizing,
   ready,
   on_device,
-  summed,  // Or its last sums are being made, in a batch that another partition leads.
+  summed,  // Also while its last sums are being made in a batch that another partition leads.
   verifying,
   done
 };

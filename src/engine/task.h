@@ -1,6 +1,5 @@
 // One piece of work for one thread. The scheduler fills in the inputs, and reads the outputs only
-// once the task is over. A task shares nothing else with it, and holds whatever it works on, so it
-// may outlast its job.
+// once the task is over. A task holds whatever it works on, so it may outlast its job.
 #pragma once
 
 #include <atomic>
@@ -16,7 +15,7 @@ namespace work {
 struct Decode {
   Request request;
   Reservation scratch;
-  std::shared_ptr<Held<Statement>> statement;  // Its memory is the request's at first.
+  std::shared_ptr<Held<Statement>> statement;  // It starts with the request's reservation.
 };
 
 // Opens a key's files, and compiles its circuit unless that is given.
@@ -34,7 +33,7 @@ struct MakeWitness {
   std::shared_ptr<Held<Witness>> witness;
 };
 
-// Assembles a partition's proof and verifies it. If it is wrong, the error's cause is the device.
+// Assembles a partition's proof and verifies it. A wrong proof fails with Cause::device.
 struct Verify {
   std::shared_ptr<const Held<Statement>> statement;
   std::shared_ptr<const VerifyingKey> key;

@@ -33,7 +33,7 @@ void TaskResults::take(const Task& task) const {
 
 void TaskResults::take_failure(const Task& task, const Error& error) const {
   if (task.is_sum()) restart_sums(task);
-  // The KeyShelf has turned to the plain key, and the jobs have lost only time.
+  // A bad derived key costs no attempt: the KeyShelf has switched to the plain key.
   if (error.cause() == Cause::bad_derived_key) return;
   if (task.is<work::OpenFiles, work::Load, work::GrowCopy>()) return fail_key_task(task, error);
   Job* job = task.is<work::Unload>() ? nullptr : jobs_.find(task.job.id);
@@ -88,8 +88,9 @@ void TaskResults::accept_proof(Job& job, const Task& task) const {
   jobs_.answer(job.tag().id, std::move(outcome), now_);
 }
 
-// If two devices shared the work, avoiding either might send every attempt to the faulty one. The
-// next attempt is one device's alone, so it tells which.
+// The job avoids a device only if that device made both halves. If two shared the work, avoiding
+// one might send every retry to the faulty one. The retry runs on one device, so it shows which it
+// is.
 void TaskResults::reject_proof(Job& job, const Task& task, const Error& error) const {
   PartitionWork& work = job.partitions()[task.partitions[0]];
   const size_t device = work.source_of(Half::quotient).device;
@@ -113,7 +114,7 @@ void TaskResults::restart_sums(const Task& task) const {
   for (const size_t k : task.partitions) job->partitions()[k].restart(half_of(task));
 }
 
-// The failure is that of every job which is waiting for the key.
+// A failure to open, load or copy a key counts against every job that is waiting for that key.
 void TaskResults::fail_key_task(const Task& task, const Error& error) const {
   for (const SharedJob& job : jobs_.in_order()) {
     if (job->circuit() != task.circuit) continue;

@@ -32,7 +32,7 @@ uint64_t TaskRunner::free_bytes(size_t device) const {
   }
 }
 
-// The plain key decides, since a derived key that does not fit is passed over.
+// The fit is that of the plain key, which is used wherever a derived key would not fit.
 CircuitFit TaskRunner::examine(const CircuitId& id) const {
   const KeyFile file = catalog_.open_key(id);
   const Circuit circuit = catalog_.compile(id);
@@ -74,7 +74,7 @@ void TaskRunner::perform(Task& task, work::Decode& work) const {
   report(task, {stage::kDecode, task.began, Clock::now()});
 }
 
-// The file comes before the circuit, so that a missing key is reported at once.
+// The file is opened before the circuit is compiled, so that a missing key is reported at once.
 void TaskRunner::perform(Task& task, work::OpenFiles& work) const {
   const CircuitId& id = task.circuit.value();
   KeyFile file = catalog_.open_key(id);
@@ -111,7 +111,7 @@ void TaskRunner::perform(Task& task, work::MakeWitness& work) const {
   report(task, {stage::kWitness, task.began, Clock::now()});
 }
 
-// What is verified is the very bytes that will be returned.
+// The proof is verified from its encoding, so that the very bytes that are returned are checked.
 void TaskRunner::perform(Task& task, work::Verify& work) const {
   const size_t index = task.partitions[0];
   work.proof = assemble_proof(*work.key, work.sums, Blinding::fresh()).encode();
@@ -162,7 +162,7 @@ void TaskRunner::perform(Task& task, work::SumWitnesses& work) const {
   if (work.result.use.ride) report(task, *work.result.use.ride);
 }
 
-// The fault of a file that has since been replaced says nothing of the new one.
+// Damage is not reported if the file has since been replaced, because the new one may be sound.
 void TaskRunner::report_damaged_key(const Task& task) const {
   if (task.key && !task.key->source->key->has_changed())
     observers_.tell(
