@@ -19,7 +19,7 @@ function(grotto_tests name)
   gtest_discover_tests(${name} TEST_PREFIX ${name}: DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER unit_sources EXCLUDE REGEX "/cuda_|/engine_[a-z_]*test|/simulation_[a-z_]*test")
 grotto_tests(unit_tests SOURCES ${unit_sources} USES grotto_cli pretend_machine)
 
@@ -48,7 +48,7 @@ target_include_directories(emulated_cuda PUBLIC backend/emulator ${CMAKE_CURRENT
 target_link_libraries(emulated_cuda PUBLIC grotto_plan)
 target_compile_options(emulated_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
 grotto_tests(emulated_gpu_tests SOURCES ${gpu_test_sources}
-  ${PROJECT_SOURCE_DIR}/src/engine/known_answer.cpp USES emulated_cuda)
+  ${PROJECT_SOURCE_DIR}/src/engine/devices/known_answer.cpp USES emulated_cuda)
 
 # Only tests/fuzz and gpu_tests build these. They are named here so that clang-tidy can read them.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "engine/devices.h"
+#include "engine/devices/devices.h"
 #include "engine/settings.h"
 #include "filecoin/key_directory.h"
 #include "filecoin/request.h"

@@ -3,8 +3,8 @@
 #include "backend/cuda/cuda_backend.h"
 #include "backend/plan/plan_choice.h"
 #include "base/parallel.h"
-#include "engine/circuit_fit.h"
-#include "engine/key_pools.h"
+#include "engine/keys/circuit_fit.h"
+#include "engine/keys/key_pools.h"
 #include "filecoin/proof_kinds.h"
 
 namespace grotto::cli {

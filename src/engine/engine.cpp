@@ -1,8 +1,8 @@
 #include "engine/engine.h"
 
-#include "engine/derived_key_scout.h"
+#include "engine/keys/derived_key_scout.h"
 #include "engine/scheduler.h"
-#include "engine/task_runner.h"
+#include "engine/tasks/task_runner.h"
 
 namespace grotto {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/catalog.h"
-#include "engine/circuit_fit.h"
+#include "engine/keys/catalog.h"
+#include "engine/keys/circuit_fit.h"
 #include "engine/status.h"
-#include "engine/workers.h"
+#include "engine/tasks/workers.h"
 
 namespace grotto {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/mailbox.h"
-#include "engine/device_status.h"
-#include "engine/job.h"
+#include "engine/devices/device_status.h"
+#include "engine/jobs/job.h"
 
 namespace grotto {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/dispatcher.h"
-#include "engine/host_work.h"
-#include "engine/task_results.h"
+#include "engine/devices/dispatcher.h"
+#include "engine/jobs/host_work.h"
+#include "engine/jobs/task_results.h"
 
 namespace grotto {
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/standard_stream.h"
-#include "engine/devices.h"
+#include "engine/devices/devices.h"
 #include "engine/kind_policy.h"
 #include "engine/settings.h"
 #include "filecoin/key_directory.h"

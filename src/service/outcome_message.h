@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/proving.pb.h"
-#include "engine/job.h"
+#include "engine/jobs/job.h"
 
 namespace grotto {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "engine/circuit_fit.h"
+#include "engine/keys/circuit_fit.h"
 #include "engine/status.h"
 #include "service/config.h"
 #include "service/lotus_status.h"

@@ -1,6 +1,6 @@
 // Whole keys on the GPU against the CPU's. Like cuda_test.cpp, this is built twice.
 #include "backend/gpu_key.h"
-#include "engine/known_answer.h"
+#include "engine/devices/known_answer.h"
 #include "filecoin/proof_kinds.h"
 #include "filecoin/reference_witness.h"
 

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "backend/plan/plan_choice.h"
-#include "engine/key_pools.h"
+#include "engine/keys/key_pools.h"
 #include "filecoin/proof_kinds.h"
 #include "filecoin/reference_witness.h"
 #include "support/helpers.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/device_keys.h"
+#include "engine/keys/device_keys.h"
 #include "engine/simulated_machine.h"
 
 namespace grotto::test {

@@ -5,7 +5,7 @@
 #include <set>
 #include <variant>
 
-#include "engine/catalog.h"
+#include "engine/keys/catalog.h"
 #include "groth16/backend.h"
 #include "support/helpers.h"
 

@@ -2,7 +2,7 @@
 
 #include "engine/pretend_device.h"
 #include "engine/settings.h"
-#include "engine/task.h"
+#include "engine/tasks/task.h"
 
 namespace grotto::test {
 

@@ -4,7 +4,7 @@
 // The blinding is fixed, which no real proof's may be, so the two must be the same bytes. It writes
 // the proof if they are.
 #include "api/request_file.h"
-#include "engine/devices.h"
+#include "engine/devices/devices.h"
 #include "filecoin/key_directory.h"
 #include "filecoin/proof_kinds.h"
 #include "groth16/prover.h"

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "cli/report.h"
-#include "engine/job.h"
+#include "engine/jobs/job.h"
 #include "service/config.h"
 
 namespace grotto::cli {

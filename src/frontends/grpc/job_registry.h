@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "engine/job.h"
+#include "engine/jobs/job.h"
 #include "frontends/grpc/audience.h"
 
 namespace grotto {

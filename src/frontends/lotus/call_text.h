@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "engine/host_ledger.h"
+#include "engine/jobs/host_ledger.h"
 #include "service/http_port.h"
 
 namespace grotto::lotus {

@@ -1,7 +1,7 @@
 // How we describe ourselves to the miner's schedulers.
 #pragma once
 
-#include "engine/device_status.h"
+#include "engine/devices/device_status.h"
 #include "engine/kind_policy.h"
 #include "frontends/lotus/miner.h"
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/devices/card_name.h"
+
+namespace grotto {
+
+struct DeviceChoice {
+  bool use_gpus = true;
+  std::vector<CardName> cards;  // Empty means all.
+};
+
+// A back end for each chosen GPU, or for the CPU if there is none to choose.
+Backends open_devices(const DeviceChoice& choice);
+
+// The named ones of `all`, in the order of the names. Throws if two names are for one card.
+Backends pick_cards(Backends all, std::span<const CardName> names);
+
+std::vector<DeviceInfo> describe(const Backends& backends);
+
+}  // namespace grotto

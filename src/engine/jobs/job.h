@@ -1,0 +1,64 @@
+// What the engine's callers hand in and get back.
+#pragma once
+
+#include <functional>
+#include <future>
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "base/time.h"
+#include "engine/jobs/host_ledger.h"
+#include "filecoin/request.h"
+#include "groth16/key_shape.h"
+
+namespace grotto {
+
+using JobId = uint64_t;
+
+struct Timings {
+  Clock::duration queue{};      // From arrival until work began on its witnesses.
+  Clock::duration key_load{};   // Of loads that it had to wait for.
+  Clock::duration synthesis{};  // These two are sums over the partitions, which overlap.
+  Clock::duration device{};
+  Clock::duration total{};
+};
+
+struct Outcome {
+  enum class Status : uint8_t { completed, failed, cancelled };
+
+  Status status = Status::completed;
+  bool has_timed_out = false;  // It was cancelled because its caller's deadline had passed.
+  Bytes proof;                 // Verified.
+  std::optional<Error> error;
+  std::vector<std::string> warnings;
+  Timings timings;
+  KeyForm key_form = KeyForm::plain;  // Of the key that its last sums were made with.
+
+  std::string_view result_name() const {
+    if (has_timed_out) return "timed_out";
+    return std::array{"proved", "failed", "cancelled"}.at(static_cast<size_t>(status));
+  }
+};
+
+// Hears a job's outcome once, on any thread and outside the engine's lock, perhaps before the call
+// that submitted the job has returned. It must not wait for anything, but may call the engine.
+using OnAnswer = std::function<void(const Outcome&)>;
+
+enum class Cancellation : uint8_t { by_caller, by_deadline };
+
+struct Submission {
+  Request request;
+  Priority priority = Priority::normal;
+  std::string label;  // The caller's name for the job, which need not be unique.
+  OnAnswer on_answer;
+  Reservation memory;  // What the front end reserved while receiving the request, if anything.
+};
+
+struct Ticket {
+  JobId id = 0;
+  size_t jobs_ahead = 0;
+  std::shared_future<Outcome> outcome;  // It is ready before `on_answer` is called.
+};
+
+}  // namespace grotto
