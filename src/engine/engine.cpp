@@ -1,8 +1,8 @@
 #include "engine/engine.h"
 
-#include "engine/derived_key_scout.h"
+#include "engine/keys/derived_key_scout.h"
 #include "engine/scheduler.h"
-#include "engine/task_runner.h"
+#include "engine/tasks/task_runner.h"
 
 namespace grotto {
 namespace {
@@ -45,28 +45,23 @@ Engine::~Engine() {
 
 Ticket Engine::submit(Submission submission) {
   Ticket ticket;
-  update([&](Clock::time_point now) {
-    check_accepting(policy_of(submission.request.kind).is_admitted_in_drain);
-    ticket = scheduler_->submit(submission, now);
-  });
+  update([&](Clock::time_point now) { ticket = scheduler_->submit(submission, now); });
   return ticket;
 }
 
 Ticket Engine::preload(const CircuitId& id, OnAnswer on_answer) {
   Ticket ticket;
-  update([&](Clock::time_point now) {
-    check_accepting(/*is_admitted_in_drain=*/false);
-    ticket = scheduler_->preload(id, std::move(on_answer), now);
-  });
+  update(
+      [&](Clock::time_point now) { ticket = scheduler_->preload(id, std::move(on_answer), now); });
   return ticket;
 }
 
-void Engine::check_accepting(bool is_admitted_in_drain) const {
-  if (admission_ > (is_admitted_in_drain ? Admission::draining : Admission::open))
-    throw Error(Cause::host, "the daemon is shutting down");
+CircuitFit Engine::examine(const CircuitId& id) {
+  CircuitFit fit = runner_->examine(id);
+  const std::scoped_lock lock(mutex_);
+  if (!fit.misfit()) scheduler_->note_witness_size(id, fit.witness_bytes);
+  return fit;
 }
-
-CircuitFit Engine::examine(const CircuitId& id) const { return runner_->examine(id); }
 
 uint64_t Engine::evict(const CircuitId& id) {
   uint64_t freed = 0;
@@ -84,7 +79,7 @@ bool Engine::cancel(JobId id, Cancellation why) {
 
 void Engine::begin_drain() {
   const std::scoped_lock lock(mutex_);
-  admission_ = std::max(admission_, Admission::draining);
+  scheduler_->enter(Scheduler::Phase::draining);
 }
 
 void Engine::end_drain() {
@@ -98,7 +93,7 @@ bool Engine::has_jobs() const {
 
 bool Engine::stop(Clock::duration grace) {
   std::unique_lock lock(mutex_);
-  admission_ = Admission::closed;
+  scheduler_->enter(Scheduler::Phase::closed);
   changed_.wait_for(lock, grace, [&] { return !scheduler_->has_jobs(); });
   lock.unlock();
   update([&](Clock::time_point now) { scheduler_->shut_down(cut_short(), now); });
@@ -113,7 +108,6 @@ bool Engine::is_idle() const {
 EngineStatus Engine::status() const {
   std::unique_lock lock(mutex_);
   EngineStatus status = scheduler_->status();
-  status.is_accepting = admission_ == Admission::open && !scheduler_->breakdown();
   lock.unlock();
   observers_.catch_up();
   return status;
@@ -144,11 +138,11 @@ void Engine::scout_derived_keys(const std::stop_token& stop) {
   DerivedKeyScout scout(*runner_, observers_);
   const auto is_stopping = [&] {
     const std::scoped_lock lock(mutex_);
-    return admission_ != Admission::open;
+    return !scheduler_->is_open();
   };
   while (sleep_unless_stopped(kTimeBetweenScoutings, stop)) {
     std::unique_lock lock(mutex_);
-    if (admission_ != Admission::open) return;
+    if (!scheduler_->is_open()) return;
     const std::vector<KeyShelf::InUse> keys = scheduler_->take_derivable_keys();
     is_scout_at_work_ = true;
     lock.unlock();
@@ -170,7 +164,7 @@ void Engine::run(SharedTask task) {
   runner_->run(*task);
   update([&](Clock::time_point now) {
     scheduler_->complete(task, now);
-    task.reset();  // The scheduler's garbage now has the last hold on it.
+    task.reset();  // So that the task's memory is freed with the garbage, outside the lock.
   });
 }
 
@@ -178,7 +172,7 @@ void Engine::update(const std::function<void(Clock::time_point now)>& change) {
   std::unique_lock lock(mutex_);
   change(Clock::now());
   ++threads_with_effects_;
-  // Memory that the garbage held may let another job start, so the scheduler is then asked again.
+  // Freeing garbage returns memory to the ledger, which may let another job start. So ask again.
   for (bool has_freed = true; has_freed;) {
     Effects effects = scheduler_->advance(Clock::now());
     for (News& news : effects.news) observers_.tell(std::move(news));

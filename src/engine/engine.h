@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/catalog.h"
-#include "engine/circuit_fit.h"
+#include "engine/keys/catalog.h"
+#include "engine/keys/circuit_fit.h"
 #include "engine/status.h"
-#include "engine/workers.h"
+#include "engine/tasks/workers.h"
 
 namespace grotto {
 
@@ -43,9 +43,10 @@ class Engine {
   // Answers the job as cancelled, and frees its work. Returns whether that had begun.
   bool cancel(JobId id, Cancellation why = Cancellation::by_caller);
 
-  // Opens the key and compiles the circuit on the calling thread, and keeps neither. Throws what a
-  // job would if the file is unfit.
-  CircuitFit examine(const CircuitId& id) const;
+  // Opens the key and compiles the circuit on the calling thread. Throws what a job would if the
+  // file is unfit. Only the witness's size is kept, so that the first job can find its memory while
+  // the circuit compiles again.
+  CircuitFit examine(const CircuitId& id);
 
   // From the start of a drain only WinningPoSts are admitted, and its end fails all other jobs.
   void begin_drain();
@@ -56,7 +57,7 @@ class Engine {
   // Returns whether all its work has ended; if not, destruction may wait for ever on a hung GPU.
   bool stop(Clock::duration grace);
 
-  // The observers have heard of all that it shows, unless they are stuck.
+  // Returns once the observers have heard of all that the status shows, unless they are stuck.
   EngineStatus status() const;
   std::vector<DeviceStatus> devices() const;  // With their free memory, so it may be slow.
 
@@ -65,9 +66,6 @@ class Engine {
   std::optional<Error> breakdown() const;
 
  private:
-  enum class Admission : uint8_t { open, draining, closed };
-
-  void check_accepting(bool is_admitted_in_drain) const;
   bool is_idle() const;
   void run(std::shared_ptr<Task> task);
   void keep_time(const std::stop_token& stop);
@@ -85,7 +83,6 @@ class Engine {
   std::unique_ptr<Scheduler> scheduler_;
   size_t threads_with_effects_ = 0;
   bool is_scout_at_work_ = false;
-  Admission admission_ = Admission::open;
 
   Workers workers_;
   std::jthread timekeeper_;

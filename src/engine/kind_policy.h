@@ -39,7 +39,7 @@ struct KindPolicy {
   bool evicts_to_stay_resident;  // If not, its key streams in whatever room the others leave.
   // Its witnesses are made well before a device is free.
   bool works_ahead;
-  // It takes only a moment, and its caller has no time to try again, so a stopping daemon takes it.
+  // A stopping daemon still takes a proof that is quick, and whose caller has no time to try again.
   bool is_admitted_in_drain = false;
 };
 
@@ -66,8 +66,7 @@ inline const KindPolicy& policy_of(ProofKind kind) {
                                            .evicts_to_stay_resident = true,
                                            .works_ahead = false,
                                            .is_admitted_in_drain = true};
-  static constexpr std::array kByKind{kSealing, kSealing, kWindowPost, kWinningPost};
-  return kByKind.at(static_cast<size_t>(kind));
+  return *by_kind(kind, {&kSealing, &kSealing, &kWindowPost, &kWinningPost});
 }
 
 // One value for each member of an enumeration.

@@ -1,8 +1,5 @@
 #include "engine/scheduler.h"
 
-#include "engine/dispatcher.h"
-#include "engine/host_work.h"
-
 namespace grotto {
 
 Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
@@ -14,31 +11,22 @@ Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInf
 
 Ticket Scheduler::submit(Submission& submission, Clock::time_point now) {
   const ProofKind kind = submission.request.kind;
-  check_admission(kind);
+  check_admission(kind, policy_of(kind).is_admitted_in_drain);
   const uint64_t size = submission.request.payload_size();
   Reservation& memory = submission.memory;
   memory.merge(ledger_.reserve_queue(policy_of(kind).lane, left_after(size, memory.bytes())));
   memory.shrink_to(size);
-
-  auto job = std::make_shared<Job>(JobTag{++last_job_, std::move(submission.label), kind},
-                                   submission.priority, now, std::move(submission.on_answer));
-  job->set_request(std::move(submission.request), std::move(memory));
-  return jobs_.add(std::move(job));
+  return jobs_.add(std::move(submission), now);
 }
 
 Ticket Scheduler::preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now) {
-  check_admission(id.kind);
-  return add_preload(id, std::move(on_answer), now);
+  check_admission(id.kind, /*is_admitted_in_drain=*/false);
+  return jobs_.add_preload(id, std::move(on_answer), now);
 }
 
-Ticket Scheduler::add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now) {
-  auto job = std::make_shared<Job>(JobTag{++last_job_, "preload " + id.name(), id.kind},
-                                   policy_of(id.kind).default_priority, now, std::move(on_answer));
-  job->set_key_to_preload(id);
-  return jobs_.add(std::move(job));
-}
-
-void Scheduler::check_admission(ProofKind kind) const {
+void Scheduler::check_admission(ProofKind kind, bool is_admitted_in_drain) const {
+  if (phase_ > (is_admitted_in_drain ? Phase::draining : Phase::open))
+    throw Error(Cause::host, "the daemon is shutting down");
   if (breakdown()) throw Error(*breakdown());
   jobs_.check_room(policy_of(kind).lane);
 }
@@ -59,9 +47,8 @@ void Scheduler::end_drain(const Error& error, Clock::time_point now) {
 }
 
 void Scheduler::shut_down(const Error& error, Clock::time_point now) {
-  is_shut_down_ = true;
+  enter(Phase::shut_down);
   for (const SharedJob& job : jobs_.in_order()) results(now).fail(*job, error);
-  for (const SharedTask& task : outbox_.running()) task->must_stop = true;
 }
 
 uint64_t Scheduler::evict(const CircuitId& id) {
@@ -73,58 +60,75 @@ uint64_t Scheduler::evict(const CircuitId& id) {
 }
 
 bool Scheduler::is_evicting(const CircuitId& id) const {
-  return outbox_.is_running([&](const Task& task) {
-    const bool is_leaving =
-        task.is<work::Unload, work::ShrinkCopy>() || (task.is<work::GrowCopy>() && task.must_stop);
-    return task.circuit == id && is_leaving && !task.is_given_up;
+  return std::ranges::any_of(running_, [&](const SharedTask& task) {
+    const bool is_leaving = task->is<work::Unload, work::ShrinkCopy>() ||
+                            (task->is<work::GrowCopy>() && task->must_stop);
+    return task->circuit == id && is_leaving && !task->is_given_up;
   });
 }
 
 void Scheduler::note_better_form(const KeyShelf::InUse& key) {
-  if (shelf_.is_open_as(key.id, *key.source)) shelf_.mark_outdated(key.id, last_job_);
+  if (shelf_.is_open_as(key.id, *key.source)) shelf_.mark_outdated(key.id, jobs_.last_id());
 }
 
 void Scheduler::complete(const SharedTask& task, Clock::time_point now) {
-  outbox_.retire(task);
-  if (task->is<work::OpenFiles>()) shelf_.opened(*task);
-  if (task->is<work::ShrinkCopy>()) shelf_.copy_task_ended(*task);
-  if (task->key) keys_.task_ended(*task, now);
+  std::erase(running_, task);
+  outbox_.discard(task);
+  shelf_.task_ended(*task);
+  if (task->key) keys_.on(task->device.value()).task_ended(*task, now);
   if (task->device) health_.task_ended(*task, now);
   if (!task->is_given_up) results(now).take(*task);
 }
 
 Effects Scheduler::advance(Clock::time_point now) {
   give_up_stalled_work(now);
-  if (!health_.is_any_left() && !is_shut_down_) shut_down(*breakdown(), now);
-  if (is_shut_down_) return outbox_.take_effects();
+  if (!health_.is_any_left()) {
+    for (const SharedJob& job : jobs_.in_order()) results(now).fail(*job, *breakdown());
+  }
+  if (!has_halted()) start_work(now);
 
+  Effects effects = outbox_.take_effects();
+  std::ranges::copy(effects.tasks, std::back_inserter(running_));
+  for (const SharedTask& task : running_) task->must_stop = must_stop(*task);
+  return effects;
+}
+
+// Decided anew after every event, so a task goes on if the reason passes before it has noticed.
+bool Scheduler::must_stop(const Task& task) const {
+  if (has_halted()) return true;
+  if (task.is_sum()) return jobs_.find(task.job.id) == nullptr || dispatcher_.must_give_way(task);
+  if (task.is<work::GrowCopy>() && !shelf_.wants_growth(*task.circuit)) return true;
+  return task.is<work::Load, work::GrowCopy>() && !keys_.on(*task.device).keeps_key_of(task);
+}
+
+void Scheduler::start_work(Clock::time_point now) {
   reopen_outdated_keys(now);
   for (const SharedJob& job : jobs_.in_order()) review_prospects(*job, now);
   jobs_.draw_together(
       [&](const CircuitId& x, const CircuitId& y) { return keys_.must_take_turns(x, y); });
-  start_host_work(now);
-  // A preload that ends takes its demand with it, which may free room for the next key.
+  const HostWork host = start_host_work(now);
+  // Answering a preload withdraws its demand, which may free room for the next key.
   do {
-    arrange_keys(now);
+    arrange_keys(host, now);
   } while (answer_finished_preloads(now));
-  Dispatcher(settings_, health_, keys_, outbox_).dispatch(jobs_.started(), now);
+  dispatcher_.dispatch(jobs_.started(), host.post_awaiting_copies() != nullptr, now);
   health_.start_due_tests(now);
-  return outbox_.take_effects();
 }
 
 void Scheduler::give_up_stalled_work(Clock::time_point now) {
   for (size_t device = 0; device < health_.device_count(); ++device) {
-    const std::optional<Error> stall = health_.watch_for_stall(device, now);
+    const std::optional<Error> stall =
+        health_.watch_for_stall(device, keys_.on(device).tasks(), now);
     if (!stall) continue;
-    for (const SharedTask& task : outbox_.running()) {
+    for (const SharedTask& task : running_) {
       if (task->device == device && !std::exchange(task->is_given_up, true))
         results(now).take_failure(*task, *stall);
     }
   }
 }
 
-// Only the jobs that were there when the better form was found are waited for, since a busy daemon
-// is never without a job.
+// A key with a better form on disk is reopened once the jobs that were queued at its discovery have
+// ended. Later jobs are not waited for, since a busy daemon always has some.
 void Scheduler::reopen_outdated_keys(Clock::time_point now) {
   for (const auto& [id, last_job] : shelf_.outdated_keys()) {
     bool is_wanted = false;
@@ -134,13 +138,14 @@ void Scheduler::reopen_outdated_keys(Clock::time_point now) {
       must_wait |= job->circuit() == id && job->tag().id <= last_job;
     }
     if (must_wait) continue;
-    // The next job should find the key loaded, as it would have without the change.
-    if (!is_wanted && keys_.is_on_a_device(id)) add_preload(id, {}, now);
-    keys_.reopen(id, *shelf_.source(id));
+    // Preload the new form if the old one was loaded, so that the next job does not wait for it.
+    if (!is_wanted && keys_.is_on_a_device(id)) jobs_.add_preload(id, {}, now);
+    shelf_.close(id);
   }
 }
 
-// Fails a job that has no device left, and lets it back on those it failed on if it has no other.
+// Has the job's key opened. If the job has no usable device, it may return to those that it failed
+// on, and it fails if no device can ever take it.
 void Scheduler::review_prospects(Job& job, Clock::time_point now) {
   if (!job.circuit()) return;
   const CircuitId& id = *job.circuit();
@@ -151,11 +156,11 @@ void Scheduler::review_prospects(Job& job, Clock::time_point now) {
 
   std::optional<size_t> best;
   for (size_t device = 0; device < health_.device_count(); ++device) {
-    if (keys_.on(device).can_hold(id) &&
+    if (!keys_.on(device).misfit(id) &&
         (!best || health_.status(device).service < health_.status(*best).service))
       best = device;
   }
-  if (!best) return results(now).fail(job, keys_.on(0).explain_misfit(id));
+  if (!best) return results(now).fail(job, keys_.on(0).misfit(id).value());
 
   const DeviceStatus& status = health_.status(*best);
   if (status.service == Service::out) {
@@ -166,8 +171,8 @@ void Scheduler::review_prospects(Job& job, Clock::time_point now) {
   }
 }
 
-void Scheduler::start_host_work(Clock::time_point now) {
-  HostWork host(settings_, health_.device_count(), shelf_, keys_, ledger_, outbox_);
+HostWork Scheduler::start_host_work(Clock::time_point now) {
+  HostWork host(settings_, shelf_, keys_, ledger_, outbox_, running_);
   for (const SharedJob& job : jobs_.in_order()) {
     try {
       host.advance(*job, now);
@@ -175,22 +180,28 @@ void Scheduler::start_host_work(Clock::time_point now) {
       results(now).fail(*job, never_fits);
     }
   }
+  return host;
 }
 
-void Scheduler::arrange_keys(Clock::time_point now) {
-  const std::vector<SharedJob> started = jobs_.started();
+// A job that has not started has no claim on a device, since it could evict the key of the jobs
+// whose memory it is waiting for. The exception is a WindowPoSt that waits only for copies.
+void Scheduler::arrange_keys(const HostWork& host, Clock::time_point now) {
+  std::vector<SharedJob> claimants = jobs_.in_order();
+  std::erase_if(claimants, [&](const SharedJob& job) {
+    if (job.get() != host.post_awaiting_copies()) return job->stage() != Job::Stage::started;
+    return !job->circuit() || shelf_.facts(*job->circuit()) == nullptr;
+  });
   std::vector<Demand> demands;
-  demands.reserve(started.size());
-  for (const SharedJob& job : started) {
+  demands.reserve(claimants.size());
+  for (const SharedJob& job : claimants) {
     demands.push_back({job->tag(), *job->circuit(),
                        job->is_preload() ? health_.device_count() : job->partitions_left(),
                        job->avoided_devices(), job->is_preload()});
   }
-  for (const auto& [id, load_time] : keys_.arrange(demands, now)) {
-    for (const SharedJob& job : started) {
-      Clock::duration& waited = job->timings().key_load;
-      if (job->circuit() == id) waited = std::max(waited, load_time);
-    }
+  keys_.arrange(demands, /*may_grow_idle_copies=*/!host.claims_all_copies(), now);
+  for (const SharedJob& job : claimants) {
+    for (size_t device = 0; device < health_.device_count(); ++device)
+      job->note_load(keys_.on(device).load_of(*job->circuit()));
   }
 }
 
@@ -222,7 +233,8 @@ EngineStatus Scheduler::status() const {
   EngineStatus status{.jobs = jobs_.status(),
                       .keys = keys_.status(),
                       .host_budget = ledger_.budget(),
-                      .host_reserved = ledger_.reserved()};
+                      .host_reserved = ledger_.reserved(),
+                      .is_accepting = is_open() && !breakdown()};
   for (size_t device = 0; device < health_.device_count(); ++device)
     status.devices.push_back(health_.status(device));
   return status;
