@@ -48,7 +48,8 @@ void measure_disk(const KeyDirectory& keys, const CircuitId& id, std::span<Hardw
 
 Expectation Expectation::of(const CircuitId& id, const KeyShape& shape, const Hardware& hardware,
                             const EngineSettings& settings) {
-  const auto tuning = cuda::Tuning::of(hardware.card);
+  auto tuning = cuda::Tuning::of(hardware.card);
+  tuning.additions = hardware.additions.value_or(tuning.additions);
   const DeviceInfo card{.total_bytes = hardware.card_bytes, .context_bytes = tuning.context_bytes};
   Room room = KeyPools::of({card}, settings).front().room_for(id.kind, settings);
   Expectation expected{cuda::choose_plan(shape, tuning, room, 0, [&] { return hardware.rates; })};

@@ -11,6 +11,7 @@ namespace grotto::cli {
 struct Hardware {
   std::string name = "the described card";
   cuda::Card card;
+  std::optional<cuda::Additions> additions;  // By default, those expected of its architecture.
   uint64_t card_bytes = 24 * kGiB;
   cuda::Rates rates;
   bool is_bus_assumed = true;

@@ -86,6 +86,7 @@ struct ShowPlan {
     if (all.empty()) all.push_back(described_card(config));
     if (!disk && is_for_this_machine()) measure_disk(config.keys(), key, all);
     for (Hardware& hardware : all) {
+      hardware.additions = config.devices.additions;
       if (disk) hardware.rates.disk = disk->bytes_per_second;
       if (bus) hardware.rates.bus = bus->bytes_per_second;
       hardware.is_disk_assumed &= !disk;

@@ -49,6 +49,7 @@ class Observer {
   virtual void job_ended(const JobTag& /*job*/, const Outcome& /*outcome*/) {}
   virtual void device_faulted(size_t /*device*/, Fault /*fault*/) {}
   virtual void service_changed(size_t /*device*/, const DeviceStatus& /*status*/) {}
+  virtual void remarked(const std::string& /*message*/) {}
   virtual void warned(const std::string& /*message*/) {}
 };
 

@@ -153,6 +153,9 @@ class Backend {
   virtual std::unique_ptr<LoadedKey> load(const ProvingKey& key, HostCopy& copy, Room room,
                                           const Progress& progress) = 0;
 
+  // What the device has found out about itself since it was last asked, for the log.
+  virtual std::optional<std::string> take_remark() { return std::nullopt; }
+
   // Writes scalar · generator for each non-zero scalar, encoded as the section's points are.
   virtual void multiply_generator(Section section, std::span<const Fr> scalars,
                                   std::span<uint8_t> encoded, const Progress& progress) = 0;

@@ -153,6 +153,10 @@ const std::map<std::string_view, Setter> kHonoured{
      [](Config& c, const Node& n) {
        if (!is_auto(n)) c.engine.device_budget = parse_size(quantity(n));
      }},
+    {"gpus.additions",
+     [](Config& c, const Node& n) {
+       if (!is_auto(n)) c.devices.additions = cuda::parse_additions(to_lower(text(n)));
+     }},
     {"gpus.idle_timeout",
      [](Config& c, const Node& n) { c.engine.idle_timeout = parse_duration(quantity(n)); }},
     {"gpus.stall_timeout",

@@ -27,6 +27,7 @@ class Log final : public Observer {
   void retried(const JobTag& job, size_t device, const Error& error) override;
   void job_ended(const JobTag& job, const Outcome& outcome) override;
   void service_changed(size_t device, const DeviceStatus& status) override;
+  void remarked(const std::string& message) override { info(message); }
   void warned(const std::string& message) override { warn(message); }
   void refused(const JobTag& job, const Error& error) const;
 

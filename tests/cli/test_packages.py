@@ -103,6 +103,19 @@ def test_it_has_code_for_every_card_and_needs_only_cuda_12(prefix, tmp_path):
     assert "built with 12.9" in (tmp_path / "report").read_text()
 
 
+def test_no_kernel_of_a_proof_needs_more_stack_than_is_reserved_on_any_card(prefix):
+    tuning = (ROOT / "src/backend/plan/tuning.h").read_text()
+    reserved = int(re.search(r"kStackSize = (\d+)", tuning)[1])
+    listing = run(ENVIRONMENT / "bin/cuobjdump", "--dump-resource-usage", prefix / "bin/grotto")
+    kernels = re.findall(r"Function (\S+):\s+REG:\d+ STACK:(\d+)", listing)
+    assert sum("AdvanceSums" in name for name, _ in kernels) == 2 * 7
+
+    # Generating or deriving a key has the card to itself, so the driver may enlarge its stacks.
+    for_keys = re.compile("generator_cu|cuda_point_batch_cu")
+    too_deep = [name for name, size in kernels if int(size) > reserved]
+    assert [name for name in too_deep if not for_keys.search(name)] == []
+
+
 def test_the_deb_installs_serves_and_is_purged(packages, proves, tmp_path):
     (deb,) = packages.glob("*.deb")
     assert "libc6 (>= 2.34)" in run("dpkg-deb", "--field", deb, "Depends")

@@ -35,6 +35,16 @@ def test_with_no_circuit_it_times_every_kind_and_names_those_that_do_not_fit(gro
     assert "(assumed)" in grotto("plan", *card)
 
 
+def test_it_follows_a_fixed_kind_of_addition(plan, tmp_path):
+    def seconds(additions):
+        config = tmp_path / "grotto.toml"
+        config.write_text(f'gpus.additions = "{additions}"')
+        card = ["--config", config, "--vram-limit", "80GiB", "--arch", "90"]
+        return plan("porep-32g", "--derived", *card)["expected"][0]["sustained_seconds"]
+
+    assert seconds("auto") == seconds("affine") < seconds("xyzz")
+
+
 def test_it_takes_the_daemons_budgets_keys_and_disk(grotto, plan, tmp_path):
     config = tmp_path / "grotto.toml"
     config.write_text(

@@ -51,6 +51,15 @@ TEST(Config, TakesValuesAsOtherProgramsSpellThem) {
             EngineSettings().device_budget);
 }
 
+TEST(Config, FixesTheKindOfAdditionOnlyIfAsked) {
+  EXPECT_FALSE(config_of("# nothing").devices.additions);
+  EXPECT_FALSE(config_of("gpus.additions = 'auto'").devices.additions);
+  EXPECT_EQ(config_of("gpus.additions = 'XYZZ'").devices.additions, cuda::Additions::xyzz);
+  EXPECT_EQ(config_of("gpus.additions = 'mixed'").devices.additions, cuda::Additions::mixed);
+  EXPECT_THAT([] { config_of("gpus.additions = 'fast'"); },
+              testing::ThrowsMessage<Error>(HasSubstr("auto, affine, mixed or xyzz")));
+}
+
 TEST(Config, ReadsTheLotusTableAndRefusesOneThatCannotWork) {
   EXPECT_FALSE(config_of("# nothing").lotus);
   const Config config = config_of(R"(

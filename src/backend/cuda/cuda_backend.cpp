@@ -28,12 +28,12 @@ uint64_t free_device_bytes() {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(int ordinal, AdditionsChoice choice)
+  CudaBackend(int ordinal, std::optional<Additions> fixed)
       : ordinal_(ordinal),
         properties_(properties_of_device(ordinal)),
         tuning_(tuning_of_device(ordinal)),
-        choice_(std::move(choice)),
-        additions_(choice_.fixed.value_or(tuning_.additions)) {}
+        fixed_(fixed),
+        additions_(fixed_.value_or(tuning_.additions)) {}
 
   DeviceInfo info() const override {
     return {.name = properties_.name,
@@ -77,6 +77,11 @@ class CudaBackend final : public Backend {
     return load_key(key, copy, plan, room.urgency, workspace, progress);
   }
 
+  std::optional<std::string> take_remark() override {
+    const std::scoped_lock lock(remarking_);
+    return std::exchange(remark_, std::nullopt);
+  }
+
   void multiply_generator(Section section, std::span<const Fr> scalars, std::span<uint8_t> encoded,
                           const Progress& progress) override {
     select();
@@ -93,11 +98,12 @@ class CudaBackend final : public Backend {
   // If the card has no room for the trial now, the next large key tries again.
   void choose_additions(uint64_t device_bytes) {
     const std::scoped_lock lock(timing_);
-    if (choice_.fixed || has_timed_) return;
+    if (fixed_ || has_timed_) return;
     if (const auto times = time_additions(ordinal_, device_bytes)) {
       additions_ = times->best();
       has_timed_ = true;
-      choice_.on_timed(info(), *times);
+      const std::scoped_lock remarking(remarking_);
+      remark_ = times->describe();
     }
   }
 
@@ -106,7 +112,7 @@ class CudaBackend final : public Backend {
   Tuning tuning_for(const Room& room) const {
     Tuning tuning = tuning_;
     tuning.additions =
-        room.is_for_known_answer ? choice_.fixed.value_or(Additions::affine) : additions_.load();
+        room.is_for_known_answer ? fixed_.value_or(Additions::affine) : additions_.load();
     tuning.treats_every_list_as_long = room.is_for_known_answer;
     return tuning;
   }
@@ -126,10 +132,12 @@ class CudaBackend final : public Backend {
   int ordinal_;
   cudaDeviceProp properties_;
   Tuning tuning_;
-  AdditionsChoice choice_;
+  std::optional<Additions> fixed_;
   std::atomic<Additions> additions_;
   std::mutex timing_;
   bool has_timed_ = false;
+  std::mutex remarking_;
+  std::optional<std::string> remark_;
   std::mutex opening_;
   std::unique_ptr<Workspaces> workspaces_;
 };
@@ -206,10 +214,10 @@ std::optional<AdditionTimes> time_additions(unsigned ordinal, uint64_t device_by
   return trial.run(tuning_of_device(static_cast<int>(ordinal)));
 }
 
-Backends make_backends(std::span<const unsigned> ordinals, const AdditionsChoice& additions) {
+Backends make_backends(std::span<const unsigned> ordinals, std::optional<Additions> fixed) {
   Backends backends;
   for (const unsigned ordinal : ordinals)
-    backends.push_back(std::make_unique<CudaBackend>(ordinal, additions));
+    backends.push_back(std::make_unique<CudaBackend>(ordinal, fixed));
   return backends;
 }
 

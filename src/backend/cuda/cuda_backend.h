@@ -25,13 +25,8 @@ double measure_bus(unsigned ordinal);  // In bytes a second.
 // Nothing if the trial would take more than `device_bytes`, or more than is free.
 std::optional<AdditionTimes> time_additions(unsigned ordinal, uint64_t device_bytes);
 
-// Unless the kind is fixed, each card times them all before it loads its first large key.
-struct AdditionsChoice {
-  std::optional<Additions> fixed;
-  std::function<void(const DeviceInfo&, const AdditionTimes&)> on_timed = [](auto&&...) {};
-};
-
-// One for each GPU.
-Backends make_backends(std::span<const unsigned> ordinals, const AdditionsChoice& additions = {});
+// One for each GPU. Unless the kind of addition is fixed, each times them all before it loads its
+// first large key.
+Backends make_backends(std::span<const unsigned> ordinals, std::optional<Additions> fixed = {});
 
 }  // namespace grotto::cuda

@@ -8,10 +8,12 @@ namespace grotto::cuda {
 void upload(Transfer& transfer, const ProvingKey& key, const KeyTables& tables) {
   const KeyShape& shape = key.shape();
   upload(transfer, shape.circuit, tables.rows);
-  if (shape.form() == KeyForm::plain) {
-    upload(transfer, std::get<QuotientNtts>(tables.for_scalars));
-  } else {
-    upload(transfer, key.read_reference(), std::get<DerivativeTables>(tables.for_scalars));
+  switch (shape.form()) {
+    case KeyForm::plain:
+      upload(transfer, std::get<QuotientNtts>(tables.for_scalars));
+      break;
+    case KeyForm::derived:
+      upload(transfer, key.read_reference(), std::get<DerivativeTables>(tables.for_scalars));
   }
   for (size_t i = 0; i < kSumCount; ++i) {
     if (const auto& variables = shape.sections[i].variables)

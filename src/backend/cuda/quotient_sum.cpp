@@ -138,7 +138,12 @@ Point<G1> combine_quotient_sum(const BaseStore& store, const RawSums& sums, size
   Point<G1> sum;
   for (size_t round = 0; round < rounds; ++round)
     sum += Msm<G1>::combine(section.msm, sums.of<G1>(section.index(), round));
-  if (section.file == SourceFile::params) return sum;
+  switch (store.key.shape().form()) {
+    case KeyForm::plain:
+      return sum;
+    case KeyForm::derived:
+      break;
+  }
   return Derivative::scale(store.key.circuit().domain()).inverse() * sum + store.key.constant();
 }
 

@@ -19,8 +19,7 @@ std::optional<AdditionTimes> time_additions(unsigned /*ordinal*/, uint64_t /*dev
   throw std::logic_error("there is no GPU");
 }
 
-Backends make_backends(std::span<const unsigned> /*ordinals*/,
-                       const AdditionsChoice& /*additions*/) {
+Backends make_backends(std::span<const unsigned> /*ordinals*/, std::optional<Additions> /*fixed*/) {
   return {};
 }
 

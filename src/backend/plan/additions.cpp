@@ -1,9 +1,9 @@
 #include "backend/plan/additions.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <stdexcept>
+
+#include "base/error.h"
 
 namespace grotto::cuda {
 namespace {
@@ -23,6 +23,13 @@ std::string_view name_of(Additions additions) {
       return "affine";
   }
   throw std::logic_error("unknown additions");
+}
+
+Additions parse_additions(std::string_view name) {
+  for (const Additions additions : kAllAdditions) {
+    if (name == name_of(additions)) return additions;
+  }
+  throw bad_input("it must be auto, affine, mixed or xyzz");
 }
 
 double AdditionTimes::quickest(Additions additions) const {

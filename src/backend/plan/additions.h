@@ -16,6 +16,7 @@ enum class Additions : uint8_t { xyzz, mixed, affine };
 inline constexpr std::array kAllAdditions{Additions::xyzz, Additions::mixed, Additions::affine};
 
 std::string_view name_of(Additions additions);
+Additions parse_additions(std::string_view name);  // Throws bad_input.
 
 // The seconds that one MSM took with each kind of addition. The kinds take turns, round after
 // round.

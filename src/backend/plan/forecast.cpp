@@ -32,7 +32,7 @@ class JobWork {
         shape_(shape),
         room_(room),
         rates_(rates),
-        rows_(shape.form() == KeyForm::derived ? rows : RowUse{1, 1}) {}
+        rows_(by_form(shape.form(), RowUse{1, 1}, rows)) {}
 
   // With so many jobs on the carousel, whose witnesses may take memory from the host's copy.
   Forecast forecast(size_t jobs) const {
@@ -80,7 +80,7 @@ class JobWork {
   // A witness in bands crosses again each time that the rows are evaluated.
   Load finding_scalars() const {
     const Domain domain = shape_.circuit.domain();
-    const double ntts = shape_.form() == KeyForm::derived ? 4 : 6;
+    const double ntts = by_form(shape_.form(), 6, 4);
     const double crossings = plan_.row_bands.size() > 1 ? 3 : plan_.batch > 1 ? 2 : 1;
     return adding(ntts * kNttStep * static_cast<double>(domain.size()) * domain.log_size() +
                   kRow * shape_.circuit.row_count) +

@@ -57,7 +57,12 @@ KeyTables KeyTables::take(Arena& arena, const KeyShape& shape) {
   const Circuit& circuit = shape.circuit;
   const size_t staged_points = std::clamp<size_t>(circuit.domain().size() / 16, 16, 1 << 15);
   const auto take_for_scalars = [&]() -> decltype(for_scalars) {
-    if (shape.form() == KeyForm::plain) return QuotientNtts::take(arena, circuit.domain());
+    switch (shape.form()) {
+      case KeyForm::plain:
+        return QuotientNtts::take(arena, circuit.domain());
+      case KeyForm::derived:
+        break;
+    }
     return DerivativeTables::take(arena, circuit);
   };
   KeyTables tables{.rows = DeviceCircuit::take(arena, circuit),

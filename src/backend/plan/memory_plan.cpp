@@ -13,9 +13,11 @@ constexpr uint64_t kLeastMsmMemory = 8 * kMiB;
 constexpr size_t kUsualPercentChanged = 62;
 constexpr size_t kMostPercentChanged = 71;
 
+bool skips_unchanged_rows(const KeyShape& shape) { return by_form(shape.form(), false, true); }
+
 size_t room_for_scalars(const KeyShape& shape) {
   const Circuit& circuit = shape.circuit;
-  if (shape.form() == KeyForm::plain) return circuit.domain().size();
+  if (!skips_unchanged_rows(shape)) return circuit.domain().size();
   return std::max(circuit.row_count * kMostPercentChanged / 100,
                   ChangedRuns::fewest_scalars(circuit.row_count));
 }
@@ -61,7 +63,7 @@ SectionPlan place_witness_section(const Circuit& circuit, const KeySection& sect
   return plan;
 }
 
-MsmShape shape_of(const SectionPlan& section, const MemoryPlan& whole) {
+MsmShape shape_of(const KeyShape& key, const SectionPlan& section, const MemoryPlan& whole) {
   MsmShape shape{.coordinate_size = section.point_size() / 2,
                  .terms = section.chunks.back().fields.end(),
                  .chunk_terms = most_fields_in(section.chunks),
@@ -72,7 +74,7 @@ MsmShape shape_of(const SectionPlan& section, const MemoryPlan& whole) {
     shape.positions = shape.chunk_terms;
     for (const Chunk& chunk : section.chunks)
       shape.chunk_bits = std::max<size_t>(shape.chunk_bits, chunk.bases.count);
-  } else if (section.file == SourceFile::derived) {
+  } else if (skips_unchanged_rows(key)) {
     shape.positions = shape.chunk_terms;
     shape.terms = divide_up(shape.terms * kUsualPercentChanged, 100);
     shape.chunk_terms = divide_up(shape.chunk_terms * kUsualPercentChanged, 100);
@@ -98,9 +100,8 @@ std::vector<Chunk> SectionPlan::interleaved_chunks() const {
 QuotientMemory QuotientMemory::take(Arena& arena, const KeyShape& shape, size_t aux_fields) {
   const Circuit& circuit = shape.circuit;
   const auto witness = DeviceWitness::take(arena, circuit, circuit.input_count + aux_fields);
-  const auto changed_rows = shape.form() == KeyForm::derived
-                                ? ChangedRows::take(arena, circuit.row_count)
-                                : ChangedRows();
+  const auto changed_rows =
+      skips_unchanged_rows(shape) ? ChangedRows::take(arena, circuit.row_count) : ChangedRows();
   const auto scalars = arena.take<Fr>(room_for_scalars(shape));
   Arena overlaid = arena;
   const auto vector = overlaid.take<Fr>(circuit.domain().size());
@@ -156,7 +157,7 @@ MemoryPlan MemoryPlan::within(const KeyShape& shape, const Tuning& tuning,
     const uint64_t beside_msm =
         (section.variables ? size_of_batch(circuit, plan.batch) : before_quotient_msm) +
         kBuffers * plan.buffer_size;
-    const auto msm = MsmRecipe::choose(tuning, shape_of(section, plan),
+    const auto msm = MsmRecipe::choose(tuning, shape_of(shape, section, plan),
                                        left_after(allowance.workspace, beside_msm));
     if (!msm) throw std::logic_error("the least working memory has no room for an MSM");
     section.msm = *msm;

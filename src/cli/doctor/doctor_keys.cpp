@@ -118,6 +118,7 @@ std::vector<UsableKey> examine_keys(const Config& config, std::vector<CircuitId>
   for (const DeviceInfo& device : describe(backends)) {
     if (device.is_gpu()) cards.push_back(Hardware::of(device));
   }
+  for (Hardware& card : cards) card.additions = config.devices.additions;
   std::vector<UsableKey> usable;
   for (const CircuitId& id : ids) {
     const auto file = examine_file(config.keys(), id, findings);

@@ -1,6 +1,7 @@
 // A sample proof with each key, through the engine and budgets that the daemon would use.
 #include <mutex>
 
+#include "backend/cuda/cuda_backend.h"
 #include "cli/command.h"
 #include "cli/doctor/doctor.h"
 #include "engine/engine.h"
@@ -73,6 +74,23 @@ bool passes_test(const Engine& engine, Findings& findings) {
   return device.service == Service::serving;
 }
 
+void time_additions(const DeviceInfo& card, const Config& config, Findings& findings) {
+  const uint64_t room = left_after(config.engine.budget_on(card), card.context_bytes);
+  try {
+    const auto times = cuda::time_additions(card.ordinal, room);
+    if (!times)
+      return findings.warning(card.label(), "it has too little free memory to time its additions");
+    findings.shared().add_additions(card, *times);
+    const cuda::Additions used = config.devices.additions.value_or(times->best());
+    if (used == times->best()) return findings.ok(card.label(), times->describe());
+    findings.warning(card.label(), times->describe(),
+                     fmt::format("remove gpus.additions, which asks for {}", name_of(used)));
+  } catch (const Error& error) {
+    findings.problem(card.label(), fmt::format("timing its additions failed: {}", error.reason()),
+                     "look for Xid errors in the kernel's log, and at what nvidia-smi says of it");
+  }
+}
+
 void prove_on(std::unique_ptr<Backend> backend, const std::vector<CircuitId>& ids,
               const Config& config, Findings& findings) {
   const DeviceInfo device = backend->info();
@@ -84,6 +102,7 @@ void prove_on(std::unique_ptr<Backend> backend, const std::vector<CircuitId>& id
   Engine engine(Catalog::filecoin(config.keys()), std::move(alone), settings, {&memory_wait});
   const bool is_sound = !device.is_gpu() || passes_test(engine, findings);
   if (device.is_gpu()) findings.shared().add_self_test(device, is_sound);
+  if (device.is_gpu() && is_sound) time_additions(device, config, findings);
 
   for (const CircuitId& id : is_sound ? ids : std::vector<CircuitId>()) {
     const bool is_large =

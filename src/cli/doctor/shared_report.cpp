@@ -67,6 +67,14 @@ void SharedReport::add_self_test(const DeviceInfo& device, bool has_passed) {
   machine_["cards"][device.label()]["passed_self_test"] = has_passed;
 }
 
+void SharedReport::add_additions(const DeviceInfo& device, const cuda::AdditionTimes& times) {
+  Report& additions = machine_["cards"][device.label()]["additions"];
+  additions["best"] = name_of(times.best());
+  for (const cuda::Additions kind : cuda::kAllAdditions)
+    additions["trial_seconds"][std::string(name_of(kind))] =
+        times.seconds.at(static_cast<size_t>(kind));
+}
+
 void SharedReport::add_key(const CircuitId& id, bool is_official, KeyForm form) {
   keys_[id.name()] = {
       {"official", is_official}, {"key_form", form_name(form)}, {"proofs", Report::array()}};

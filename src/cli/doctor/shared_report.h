@@ -13,6 +13,7 @@ namespace grotto::cli {
 class SharedReport {
  public:
   void add_machine(const Config& config, const Backends& backends);
+  void add_additions(const DeviceInfo& device, const cuda::AdditionTimes& times);
   void add_key(const CircuitId& id, bool is_official, KeyForm form);
   void add_key_fault(const CircuitId& id, const Error& error);
   void add_proof(const CircuitId& id, const DeviceInfo& device, const Timings& timings);

@@ -10,7 +10,7 @@ namespace grotto {
 Backends open_devices(const DeviceChoice& choice) {
   std::vector<unsigned> all(choice.use_gpus ? cuda::device_count() : 0);
   std::iota(all.begin(), all.end(), 0);
-  Backends backends = cuda::make_backends(all);
+  Backends backends = cuda::make_backends(all, choice.additions);
   if (choice.use_gpus && !choice.cards.empty())
     return pick_cards(std::move(backends), choice.cards);
   if (backends.empty()) backends.push_back(cpu::make_backend());

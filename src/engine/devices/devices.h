@@ -1,12 +1,14 @@
 #pragma once
 
+#include "backend/plan/additions.h"
 #include "engine/devices/card_name.h"
 
 namespace grotto {
 
 struct DeviceChoice {
   bool use_gpus = true;
-  std::vector<CardName> cards;  // Empty means all.
+  std::vector<CardName> cards;               // Empty means all.
+  std::optional<cuda::Additions> additions;  // If none, each card times them.
 };
 
 // A back end for each chosen GPU, or for the CPU if there is none to choose.

@@ -141,8 +141,10 @@ void TaskRunner::perform(Task& task, work::Load& work) const {
   OpenKey& source = *task.key->source;
   work.files_had_changed = source.key->has_changed();
   if (work.files_had_changed) return;
-  task.key->loaded =
-      backends_[*task.device]->load(*source.key, source.copy, work.room, load_progress(task));
+  Backend& device = *backends_[*task.device];
+  task.key->loaded = device.load(*source.key, source.copy, work.room, load_progress(task));
+  if (const auto remark = device.take_remark())
+    observers_.tell(news_of(&Observer::remarked, device.info().label() + ": " + *remark));
 }
 
 void TaskRunner::perform(Task& task, work::GrowCopy& work) const {
