@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "algebra/fr.h"
-#include "backend/cuda/transfer.h"
+#include "backend/cuda/runtime/transfer.h"
 #include "base/pages.h"
 
 namespace grotto::cuda {

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "backend/cuda/msm/msm.h"
-#include "backend/cuda/rows.h"
+#include "backend/cuda/quotient/rows.h"
 #include "base/parallel.h"
 #include "harness.h"
 

@@ -1,5 +1,5 @@
-#include "backend/cuda/ntt.h"
-#include "backend/cuda/rows.h"
+#include "backend/cuda/quotient/ntt.h"
+#include "backend/cuda/quotient/rows.h"
 #include "filecoin/proof_kinds.h"
 #include "harness.h"
 

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "backend/cpu/cpu_point_batch.h"
-#include "backend/cuda/cuda_point_batch.h"
+#include "backend/cuda/keys/cuda_point_batch.h"
 #include "base/machine_limits.h"
 #include "cli/installed_folders.h"
 #include "cli/progress_bar.h"

@@ -1,6 +1,6 @@
 #include "backend/cpu/cpu_point_batch.h"
 #include "backend/cuda/cuda_backend.h"
-#include "backend/cuda/cuda_point_batch.h"
+#include "backend/cuda/keys/cuda_point_batch.h"
 #include "support/derivation_rig.h"
 #include "support/seeded.h"
 

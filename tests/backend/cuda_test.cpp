@@ -3,11 +3,11 @@
 
 #include "backend/cpu/derivative.h"
 #include "backend/cuda/cuda_backend.h"
-#include "backend/cuda/derivative.h"
 #include "backend/cuda/msm/msm.h"
 #include "backend/cuda/msm/terms.h"
 #include "backend/cuda/msm/trial.h"
-#include "backend/cuda/quotient.h"
+#include "backend/cuda/quotient/derivative.h"
+#include "backend/cuda/quotient/quotient.h"
 #include "backend/field_probe.h"
 #include "support/helpers.h"
 #include "support/msm_cases.h"

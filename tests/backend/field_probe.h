@@ -2,7 +2,7 @@
 
 #include "algebra/coordinate.h"
 #include "algebra/fr.h"
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 
 namespace grotto::test {
 

@@ -2,7 +2,7 @@
 
 #include <cuda/std/chrono>
 
-#include "backend/cuda/launch.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 
 namespace grotto::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 
 namespace grotto::test {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "backend/cuda/cuda_key.h"
-#include "backend/cuda/generator.h"
+#include "backend/cuda/keys/generator.h"
 #include "backend/cuda/msm/trial.h"
 #include "backend/plan/plan_choice.h"
 

@@ -1,7 +1,7 @@
 #include "backend/cuda/cuda_key.h"
 
 #include "backend/cuda/carousel.h"
-#include "backend/cuda/copy_filler.h"
+#include "backend/cuda/keys/copy_filler.h"
 #include "backend/cuda/quotient_sum.h"
 #include "backend/cuda/witness_sums.h"
 #include "base/pool.h"

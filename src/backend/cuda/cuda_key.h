@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/workspace.h"
+#include "backend/cuda/runtime/workspace.h"
 #include "backend/plan/memory_plan.h"
 
 namespace grotto::cuda {

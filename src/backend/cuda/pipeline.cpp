@@ -1,7 +1,7 @@
 #include "backend/cuda/pipeline.h"
 
-#include "backend/cuda/derivative.h"
-#include "backend/cuda/quotient.h"
+#include "backend/cuda/quotient/derivative.h"
+#include "backend/cuda/quotient/quotient.h"
 
 namespace grotto::cuda {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "backend/cuda/base_feed.h"
+#include "backend/cuda/keys/base_feed.h"
 #include "backend/cuda/raw_sums.h"
-#include "backend/cuda/stage_clock.h"
-#include "backend/cuda/workspace.h"
+#include "backend/cuda/runtime/stage_clock.h"
+#include "backend/cuda/runtime/workspace.h"
 
 namespace grotto::cuda {
 

@@ -1,8 +1,8 @@
 #include "backend/cuda/quotient_sum.h"
 
-#include "backend/cuda/derivative.h"
 #include "backend/cuda/msm/terms.h"
-#include "backend/cuda/quotient.h"
+#include "backend/cuda/quotient/derivative.h"
+#include "backend/cuda/quotient/quotient.h"
 
 namespace grotto::cuda {
 namespace {

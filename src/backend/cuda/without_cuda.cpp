@@ -1,6 +1,6 @@
 // Stands in for the whole back end where there is no CUDA compiler.
 #include "backend/cuda/cuda_backend.h"
-#include "backend/cuda/cuda_point_batch.h"
+#include "backend/cuda/keys/cuda_point_batch.h"
 
 namespace grotto::cuda {
 

@@ -1,7 +1,7 @@
 #include "backend/cuda/witness_sums.h"
 
 #include "backend/cuda/msm/terms.h"
-#include "backend/cuda/rows.h"
+#include "backend/cuda/quotient/rows.h"
 
 namespace grotto::cuda {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cub/device/device_radix_sort.cuh>
 
-#include "backend/cuda/bits.cuh"
-#include "backend/cuda/launch.cuh"
+#include "backend/cuda/arithmetic/bits.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 
 namespace grotto::cuda {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "algebra/fr.h"
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 #include "backend/plan/key_memory.h"
 #include "backend/plan/msm_recipe.h"
 

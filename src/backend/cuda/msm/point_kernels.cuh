@@ -4,7 +4,7 @@
 
 #include "backend/cuda/arithmetic/point.cuh"
 #include "backend/cuda/arithmetic/split_field.cuh"
-#include "backend/cuda/launch.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 
 namespace grotto::cuda {
 

@@ -1,8 +1,8 @@
 #include "backend/cuda/msm/terms.h"
 
+#include "backend/cuda/arithmetic/bits.cuh"
 #include "backend/cuda/arithmetic/field.cuh"
-#include "backend/cuda/bits.cuh"
-#include "backend/cuda/launch.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 
 namespace grotto::cuda {
 namespace {

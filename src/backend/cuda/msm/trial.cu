@@ -1,8 +1,8 @@
 #include "backend/cuda/msm/trial.h"
 
 #include "backend/cuda/arithmetic/carry_chain.cuh"
-#include "backend/cuda/launch.cuh"
 #include "backend/cuda/msm/msm.h"
+#include "backend/cuda/runtime/launch.cuh"
 
 namespace grotto::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 #include "backend/plan/key_memory.h"
 #include "groth16/proving_key.h"
 

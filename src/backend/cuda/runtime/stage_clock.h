@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 
 namespace grotto::cuda {
 

@@ -1,4 +1,4 @@
-#include "backend/cuda/copy_filler.h"
+#include "backend/cuda/keys/copy_filler.h"
 
 #include "base/parallel.h"
 

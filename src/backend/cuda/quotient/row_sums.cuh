@@ -1,10 +1,10 @@
 // Evaluating the rows of a circuit, straight from a packed witness.
 #pragma once
 
+#include "backend/cuda/arithmetic/bits.cuh"
 #include "backend/cuda/arithmetic/field.cuh"
-#include "backend/cuda/bits.cuh"
-#include "backend/cuda/launch.cuh"
-#include "backend/cuda/warp.cuh"
+#include "backend/cuda/runtime/launch.cuh"
+#include "backend/cuda/runtime/warp.cuh"
 #include "backend/plan/chunks.h"
 
 namespace grotto::cuda {

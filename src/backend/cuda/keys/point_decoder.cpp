@@ -1,6 +1,6 @@
-#include "backend/cuda/point_decoder.h"
+#include "backend/cuda/keys/point_decoder.h"
 
-#include "backend/cuda/decode_points.h"
+#include "backend/cuda/keys/decode_points.h"
 
 namespace grotto::cuda {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/cuda/point_decoder.h"
-#include "backend/cuda/transfer.h"
+#include "backend/cuda/keys/point_decoder.h"
+#include "backend/cuda/runtime/transfer.h"
 #include "backend/plan/memory_plan.h"
 
 namespace grotto::cuda {

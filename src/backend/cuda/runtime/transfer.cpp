@@ -1,4 +1,4 @@
-#include "backend/cuda/transfer.h"
+#include "backend/cuda/runtime/transfer.h"
 
 #include "base/parallel.h"
 

@@ -1,10 +1,10 @@
-#include "backend/cuda/generator.h"
+#include "backend/cuda/keys/generator.h"
 
 #include <algorithm>
 
-#include "backend/cuda/launch.cuh"
-#include "backend/cuda/point_encoding.cuh"
-#include "backend/cuda/transfer.h"
+#include "backend/cuda/keys/point_encoding.cuh"
+#include "backend/cuda/runtime/launch.cuh"
+#include "backend/cuda/runtime/transfer.h"
 
 namespace grotto::cuda {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 #include "backend/plan/ring.h"
 
 namespace grotto::cuda {

@@ -1,7 +1,7 @@
 // A kernel here is a struct of arguments with an operator() for one index.
 #pragma once
 
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 
 namespace grotto::cuda {
 

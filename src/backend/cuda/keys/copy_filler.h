@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/base_feed.h"
+#include "backend/cuda/keys/base_feed.h"
 
 namespace grotto::cuda {
 

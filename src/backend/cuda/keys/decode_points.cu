@@ -1,7 +1,7 @@
-#include "backend/cuda/decode_points.h"
+#include "backend/cuda/keys/decode_points.h"
 
-#include "backend/cuda/launch.cuh"
-#include "backend/cuda/point_encoding.cuh"
+#include "backend/cuda/keys/point_encoding.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 
 namespace grotto::cuda {
 namespace {

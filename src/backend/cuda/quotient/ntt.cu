@@ -1,8 +1,8 @@
-#include "backend/cuda/ntt.h"
+#include "backend/cuda/quotient/ntt.h"
 
 #include <algorithm>
 
-#include "backend/cuda/butterfly.cuh"
+#include "backend/cuda/quotient/butterfly.cuh"
 
 namespace grotto::cuda {
 namespace {

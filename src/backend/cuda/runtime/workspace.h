@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 #include "r1cs/witness.h"
 
 namespace grotto::cuda {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algebra/curve.h"
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 
 namespace grotto::cuda {
 

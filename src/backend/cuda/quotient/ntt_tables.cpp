@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/cuda/ntt.h"
+#include "backend/cuda/quotient/ntt.h"
 #include "base/parallel.h"
 
 namespace grotto::cuda {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/cuda/ntt.h"
-#include "backend/cuda/rows.h"
+#include "backend/cuda/quotient/ntt.h"
+#include "backend/cuda/quotient/rows.h"
 
 namespace grotto::cuda {
 

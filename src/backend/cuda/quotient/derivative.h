@@ -2,8 +2,8 @@
 // one vector serves for both derivatives, and only the rows that have changed keep a scalar.
 #pragma once
 
-#include "backend/cuda/ntt.h"
-#include "backend/cuda/rows.h"
+#include "backend/cuda/quotient/ntt.h"
+#include "backend/cuda/quotient/rows.h"
 
 namespace grotto::cuda {
 

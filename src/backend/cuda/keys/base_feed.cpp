@@ -1,4 +1,4 @@
-#include "backend/cuda/base_feed.h"
+#include "backend/cuda/keys/base_feed.h"
 
 namespace grotto::cuda {
 

@@ -1,6 +1,6 @@
-#include "backend/cuda/rows.h"
+#include "backend/cuda/quotient/rows.h"
 
-#include "backend/cuda/row_sums.cuh"
+#include "backend/cuda/quotient/row_sums.cuh"
 
 namespace grotto::cuda {
 namespace {

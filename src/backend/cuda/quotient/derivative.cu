@@ -1,6 +1,6 @@
-#include "backend/cuda/derivative.h"
+#include "backend/cuda/quotient/derivative.h"
 
-#include "backend/cuda/row_sums.cuh"
+#include "backend/cuda/quotient/row_sums.cuh"
 
 namespace grotto::cuda {
 namespace {

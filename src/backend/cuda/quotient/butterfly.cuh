@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/cuda/arithmetic/fixed_factor.cuh"
-#include "backend/cuda/launch.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 #include "backend/plan/key_memory.h"
 
 namespace grotto::cuda {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cuda/transfer.h"
+#include "backend/cuda/runtime/transfer.h"
 #include "backend/plan/chunks.h"
 #include "backend/plan/key_memory.h"
 #include "r1cs/witness.h"

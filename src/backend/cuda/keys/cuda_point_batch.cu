@@ -1,8 +1,8 @@
-#include "backend/cuda/cuda_point_batch.h"
+#include "backend/cuda/keys/cuda_point_batch.h"
 
 #include "backend/cuda/arithmetic/scalar_multiple.cuh"
-#include "backend/cuda/launch.cuh"
-#include "backend/cuda/transfer.h"
+#include "backend/cuda/runtime/launch.cuh"
+#include "backend/cuda/runtime/transfer.h"
 #include "base/pages.h"
 
 namespace grotto::cuda {

@@ -1,4 +1,4 @@
-#include "backend/cuda/workspace.h"
+#include "backend/cuda/runtime/workspace.h"
 
 namespace grotto::cuda {
 

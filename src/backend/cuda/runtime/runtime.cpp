@@ -1,4 +1,4 @@
-#include "backend/cuda/runtime.h"
+#include "backend/cuda/runtime/runtime.h"
 
 #include "base/error.h"
 

@@ -1,7 +1,7 @@
-#include "backend/cuda/quotient.h"
+#include "backend/cuda/quotient/quotient.h"
 
 #include "backend/cuda/arithmetic/field.cuh"
-#include "backend/cuda/launch.cuh"
+#include "backend/cuda/runtime/launch.cuh"
 
 namespace grotto::cuda {
 namespace {
