@@ -11,11 +11,11 @@ namespace grotto::cli {
 struct Hardware {
   std::string name = "the described card";
   cuda::Card card;
-  std::optional<cuda::Additions> additions;  // By default, those expected of its architecture.
   uint64_t card_bytes = 24 * kGiB;
   cuda::Rates rates;
   bool is_bus_assumed = true;
   bool is_disk_assumed = true;
+  std::optional<cuda::Additions> additions;  // By default, those of its architecture.
 
   // Measures its bus, unless the card is too full or too faulty for that.
   static Hardware of(const DeviceInfo& gpu);
