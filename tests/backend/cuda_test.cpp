@@ -403,8 +403,7 @@ TEST_F(Gpu, APassMayTakeTheWindowsOfSeveralMembers) {
 }
 
 TEST_F(Gpu, TheTrialTimesEveryKindOfAdditionInEveryRound) {
-  const cuda::AdditionsTrial trial =
-      kIsEmulated ? cuda::AdditionsTrial{16, 8 * kMiB} : cuda::AdditionsTrial{};
+  const cuda::AdditionsTrial trial{kIsEmulated ? 16 : 1024, 8 * kMiB};
   const cuda::AdditionTimes times = trial.run(cuda::tuning_of_device(0));
   EXPECT_EQ(times.expected, cuda::tuning_of_device(0).additions);
   for (const cuda::Additions additions : cuda::kAllAdditions)
