@@ -40,7 +40,7 @@ grotto_layer(service USES grotto_engine grotto_sectors grotto_api spdlog::spdlog
   httplib::httplib PkgConfig::PROMETHEUS tomlplusplus::tomlplusplus)
 
 # No front end may use another.
-grotto_layer(frontends/grpc USES grotto_service OpenSSL::SSL)
+grotto_layer(frontends/grpc USES grotto_service)
 target_link_libraries(grotto_grpc PRIVATE grpc++_reflection)
 grotto_layer(frontends/http USES grotto_service)
 grotto_embed_web_files(grotto_http)

@@ -17,6 +17,7 @@ class Descriptor {
   ~Descriptor();
 
   int number() const { return number_; }
+  int release() { return std::exchange(number_, -1); }  // For a new owner, who will close it.
 
  private:
   int number_;

@@ -1,6 +1,5 @@
 #include "cli/client.h"
 
-#include <absl/base/internal/sysinfo.h>
 #include <grpcpp/create_channel.h>
 
 #include "api/proving.grpc.pb.h"
@@ -49,31 +48,40 @@ Cause cause_of(grpc::StatusCode code) {
   return code == grpc::RESOURCE_EXHAUSTED ? Cause::overloaded : Cause::host;
 }
 
-// gRPC 1.51 takes a lock between calling connect and reading errno. The first time that any thread
-// waits for such a lock, Abseil looks up the CPU's frequency in a file that is usually missing, and
-// a sound connection then fails with ENOENT. Abseil remembers the answer, so it is asked early.
-void keep_abseil_from_overwriting_errno() { absl::base_internal::NominalCPUFrequency(); }
+bool has_failed(grpc::Channel& channel) {
+  return channel.GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_TRANSIENT_FAILURE;
+}
 
+// A channel that has failed refuses calls until its next attempt to connect, so it is replaced.
+std::shared_ptr<grpc::Channel> channel_of(const Client& client) {
+  const std::scoped_lock lock(client.connection->mutex);
+  std::shared_ptr<grpc::Channel>& channel = client.connection->channel;
+  if (channel && !has_failed(*channel)) return channel;
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxMessageSize);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // Or it would inherit the failure.
+  channel = grpc::CreateCustomChannel(target_of(client.address), credentials_of(client), arguments);
+  return channel;
+}
+
+// A call that could not connect is tried once more. gRPC 1.51 can fail a process's first sound
+// connection with ENOENT, because it takes a lock between calling connect and reading errno.
 template <class Stub, class Request, class Response>
 Response call(const Client& client,
               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
               const Request& request = {}) {
-  keep_abseil_from_overwriting_errno();
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(kMaxMessageSize);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // A small call need not queue behind a large one.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  Stub stub(
-      grpc::CreateCustomChannel(target_of(client.address), credentials_of(client), arguments));
-
-  grpc::ClientContext context;
-  if (client.timeout) context.set_deadline(std::chrono::system_clock::now() + *client.timeout);
-  Response response;
-  const grpc::Status status = (stub.*method)(&context, request, &response);
-  if (!status.ok())
-    throw Error(cause_of(status.error_code()), "{}: {}", client.address, status.error_message());
-  return response;
+  const auto start = std::chrono::system_clock::now();
+  for (bool is_last_try = false;; is_last_try = true) {
+    const std::shared_ptr<grpc::Channel> channel = channel_of(client);
+    grpc::ClientContext context;
+    if (client.timeout) context.set_deadline(start + *client.timeout);
+    Response response;
+    const grpc::Status status = (Stub(channel).*method)(&context, request, &response);
+    if (status.ok()) return response;
+    if (is_last_try || status.error_code() != grpc::UNAVAILABLE || !has_failed(*channel))
+      throw Error(cause_of(status.error_code()), "{}: {}", client.address, status.error_message());
+  }
 }
 
 template <class Method>

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "api/proving.pb.h"
 #include "api/timeline.pb.h"
 #include "base/time.h"
 #include "cli/command.h"
+
+namespace grpc {
+class Channel;
+}
 
 namespace grotto::cli {
 
@@ -16,7 +21,7 @@ class Client {
   // As cuzk-bench takes it: http://HOST:PORT, HOST:PORT or unix://PATH. Or https://HOST:PORT.
   std::string address = "http://127.0.0.1:9820";
 
-  // Files for an https:// address. They are read for each call.
+  // Files for an https:// address. They are read when a channel is made.
   struct Tls {
     std::optional<std::string> ca;  // By default, the system's authorities.
     std::optional<std::string> cert;
@@ -27,6 +32,13 @@ class Client {
   } tls;
 
   std::optional<Clock::duration> timeout;  // After which a call hangs up.
+
+  // The one channel of this client and its copies, made at the first call.
+  struct Connection {
+    std::mutex mutex;
+    std::shared_ptr<grpc::Channel> channel;
+  };
+  std::shared_ptr<Connection> connection = std::make_shared<Connection>();
 
   cuzk::v1::AwaitProofResponse prove(const cuzk::v1::ProveRequest& request) const;
   void submit(const cuzk::v1::SubmitProofRequest& request) const;

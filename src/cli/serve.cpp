@@ -9,7 +9,7 @@
 namespace grotto::cli {
 namespace {
 
-// Each connection takes three descriptors, and systemd's soft limit is 1,024.
+// Each connection takes a descriptor, and systemd's soft limit is 1,024.
 void allow_all_descriptors() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);

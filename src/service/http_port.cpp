@@ -195,12 +195,7 @@ HttpPort::~HttpPort() {
 }
 
 void HttpPort::accept_until(const std::stop_token& stop) {
-  std::vector<pollfd> awaited;
-  for (const Descriptor& socket : listener_.sockets())
-    awaited.push_back({.fd = socket.number(), .events = POLLIN});
   while (!stop.stop_requested()) {
-    poll(awaited.data(), awaited.size(), kMoment.count());
-    listener_.look_for_faults();
     std::erase_if(connections_,
                   [](const auto& connection) { return connection->has_ended.load(); });
     // A connection that has given way lingers until its handler returns. While too many do, new
@@ -209,14 +204,7 @@ void HttpPort::accept_until(const std::stop_token& stop) {
       std::this_thread::sleep_for(kMoment);
       continue;
     }
-    for (size_t i = 0; i < awaited.size(); ++i) {
-      if (awaited[i].revents == 0) continue;
-      if (auto accepted = listener_.accept_from(listener_.sockets()[i])) {
-        admit(std::move(*accepted));
-      } else {
-        std::this_thread::sleep_for(kMoment);  // Descriptors have run out, for now.
-      }
-    }
+    for (Listener::Accepted& caller : listener_.await_callers()) admit(std::move(caller));
   }
 }
 

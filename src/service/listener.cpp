@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -20,6 +21,9 @@ namespace grotto {
 namespace {
 
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+
+// Any other error of accept() is one caller's, or says that none is waiting.
+constexpr std::array kErrorsOfTheListener{EMFILE, ENFILE, ENOBUFS, ENOMEM, EINVAL, EBADF};
 
 // A caller whose machine acknowledges nothing for this long has gone.
 constexpr int kUnacknowledgedMs = 20'000;
@@ -144,16 +148,28 @@ Listener::~Listener() {
   if (has_made_path_ && is_at_its_path()) unlink(path_.c_str());
 }
 
-std::optional<Listener::Accepted> Listener::accept_from(const Descriptor& socket) {
-  SocketAddress peer;
-  const int connection = accept4(socket.number(), peer.get(), &peer.size, kSocketFlags);
-  if (connection >= 0) return Accepted{Descriptor(connection), peer.numeric().host};
-  // Any other error is one caller's, or says that none is waiting.
-  if (std::ranges::count(std::array{EMFILE, ENFILE, ENOBUFS, ENOMEM, EINVAL, EBADF}, errno) > 0) {
-    accept_failure_ = errno;
-    accept_failure_lapses_ = Clock::now() + std::chrono::seconds(2);
+std::vector<Listener::Accepted> Listener::await_callers() {
+  constexpr std::chrono::milliseconds kMoment(100);
+  std::vector<pollfd> events;
+  for (const Descriptor& socket : sockets_) events.push_back({socket.number(), POLLIN});
+  poll(events.data(), events.size(), kMoment.count());
+
+  std::vector<Accepted> callers;
+  for (const pollfd& event : events) {
+    if (event.revents == 0) continue;
+    SocketAddress peer;
+    const int connection = accept4(event.fd, peer.get(), &peer.size, kSocketFlags);
+    if (connection >= 0) {
+      auto [host, port] = peer.numeric();
+      callers.push_back({Descriptor(connection), std::move(host), port});
+    } else if (std::ranges::count(kErrorsOfTheListener, errno) > 0) {
+      accept_failure_ = errno;
+      accept_failure_lapses_ = Clock::now() + std::chrono::seconds(2);
+      std::this_thread::sleep_for(kMoment);  // Trying again at once would only spin.
+    }
   }
-  return std::nullopt;
+  look_for_faults();
+  return callers;
 }
 
 void Listener::look_for_faults() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <vector>
 
 #include "base/file.h"
@@ -16,6 +15,7 @@ class Listener {
   struct Accepted {
     Descriptor socket;
     std::string peer;  // A numeric host. It is empty on a Unix socket.
+    uint16_t peer_port = 0;
   };
 
   // Hears why callers cannot get in, and an empty fault when they can again.
@@ -34,14 +34,8 @@ class Listener {
   // With the port that was chosen, if it was given as 0.
   const std::string& address() const { return address_; }
 
-  // There are several if the host has several addresses, such as one for IPv4 and one for IPv6.
-  const std::vector<Descriptor>& sockets() const { return sockets_; }
-
-  // Returns nothing if no caller is waiting, or if descriptors have run out.
-  std::optional<Accepted> accept_from(const Descriptor& socket);
-
-  // To be called several times a second, by the thread that accepts.
-  void look_for_faults();
+  // Waits a moment for callers, and reports any fault. One thread should call it over and over.
+  std::vector<Accepted> await_callers();
 
   // Where the sockets that systemd has passed listen, if that is none of these addresses.
   static std::vector<std::string> passed_but_not_among(const std::vector<std::string>& addresses);
@@ -50,11 +44,12 @@ class Listener {
   void listen_on_path();
   void listen_on_port();
   bool is_at_its_path() const;
+  void look_for_faults();
 
   std::string address_;
   std::filesystem::path path_;
   Options options_;
-  std::vector<Descriptor> sockets_;
+  std::vector<Descriptor> sockets_;  // One for each address of the host, such as IPv4 and IPv6.
   bool has_made_path_ = false;
   uint64_t inode_ = 0;  // Of the file at the path.
 

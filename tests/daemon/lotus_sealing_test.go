@@ -5,7 +5,6 @@ package daemon
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -17,8 +16,7 @@ import (
 	"github.com/filecoin-project/lotus/storage/sealer/sealtasks"
 	"github.com/filecoin-project/lotus/storage/sealer/storiface"
 	"github.com/ipfs/go-cid"
-
-	pb "grotto/tests/daemon/cuzkpb"
+	"google.golang.org/grpc/codes"
 )
 
 func skipIfShort(t *testing.T) {
@@ -138,36 +136,36 @@ func TestLotusBadSealingCallsGetACallIDAndThenAnError(t *testing.T) {
 	d.awaitUnanswered(t, 0)
 }
 
-// fillSealingQueue takes most of smallBudget's share, with a gRPC request that stops arriving.
-func (d *daemon) fillSealingQueue(t *testing.T) {
-	relay, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	t.Cleanup(func() { relay.Close() })
-	onward, err := net.Dial("tcp", d.address)
-	check(t, err)
-	go func() {
-		defer onward.Close()
-		if caller, err := relay.Accept(); err == nil {
-			defer caller.Close()
-			go io.CopyN(onward, caller, 80*mebibyte)
-			io.Copy(caller, onward)
-		}
-	}()
+// workWithFullSealingQueue has most of smallBudget's share taken by a call that stops arriving.
+// No file may be as large as that call, so its room is reserved in memory.
+func workWithFullSealingQueue(t *testing.T, m *miner, state string) (d *daemon, address string) {
+	serve := serveCommand(t, "127.0.0.1:0", smallBudget+lotusConfig(state, ""))
+	d = workFor(t, m, command(t, "prlimit", append([]string{fmt.Sprint("--fsize=", 64*mebibyte)}, serve.Args...)...))
+	d.awaitRegistered(t, "winning_post", 1)
+	address = d.awaitLog(t, `Lotus worker listens on (\S+),`)[1]
 
 	before := d.metric(t, "grotto_host_reserved_bytes")
-	porep := bytesField(1, append(kindField(pb.ProofKind_POREP_SEAL_COMMIT), bytesField(10, make([]byte, 90*mebibyte))...))
-	go dial(t, relay.Addr().String()).send(patient(t), pb.ProvingEngine_Prove_FullMethodName, porep)
+	crowd(t, address, 1, fmt.Sprintf("POST /sealing/rpc/v0 HTTP/1.1\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", minersToken, 90*mebibyte))
 	eventually(t, "the queue is full", func() bool { return d.metric(t, "grotto_host_reserved_bytes") > before+70*mebibyte })
+	return d, address
+}
+
+func TestRequestThatMeetsAFullSealingQueueIsRefusedAndAPoStIsNot(t *testing.T) {
+	d, _ := workWithFullSealingQueue(t, startMiner(t), t.TempDir())
+	porep := junkPoRep(8 * mebibyte)
+	porep.RequestId = "crowded out"
+	wantCode(t, d.startProving(patient(t), porep).wait(), codes.ResourceExhausted, "the queue is full")
+	wantEqual(t, "refusals", d.metric(t, `grotto_jobs_refused_total{proof_kind="porep_c2"}`), 1)
+	d.awaitLog(t, `request "crowded out" was refused`)
+	wantFailure(t, d.prove(t, junkPoSt(3*mebibyte/2)), "invalid input: ")
 }
 
 func TestLotusCommit2ThatMeetsAFullQueueGoesIntoTheJournal(t *testing.T) {
 	m, state := startMiner(t), t.TempDir()
-	d := workFor(t, m, serveCommand(t, "127.0.0.1:0", smallBudget+lotusConfig(state, "")))
-	d.awaitRegistered(t, "winning_post", 1)
+	d, address := workWithFullSealingQueue(t, m, state)
 	// The sealing keys do not fit this budget, so the role is not registered, but it takes calls.
-	w, err := dialWorker("http://"+d.awaitLog(t, `Lotus worker listens on (\S+),`)[1]+"/sealing/rpc/v0", minersToken)
+	w, err := dialWorker("http://"+address+"/sealing/rpc/v0", minersToken)
 	check(t, err)
-	d.fillSealingQueue(t)
 
 	id, err := w.SealCommit2(patient(t), storiface.SectorRef{}, make([]byte, 8*mebibyte))
 	check(t, err)

@@ -76,16 +76,15 @@ func forEachTransport(t *testing.T, config string, test func(*testing.T, *daemon
 	})
 }
 
-func TestOversizedMessageIsRefusedUnread(t *testing.T) {
-	oversized := make([]byte, 600*mebibyte)
-	forEachTransport(t, "", func(t *testing.T, d *daemon, c *client) {
-		before := d.procStatus(t, "VmHWM")
-		for _, method := range []string{pb.ProvingEngine_Prove_FullMethodName, pb.ProvingEngine_GetStatus_FullMethodName} {
-			wantCode(t, c.send(patient(t), method, oversized), codes.ResourceExhausted, "larger than max")
-		}
-		d.wantAtMost(t, "VmHWM", before+32)
-		c.status(t)
-	})
+func TestOversizedMessageIsRefusedWithinTheQuota(t *testing.T) {
+	oversized := make([]byte, 1_200_000_000)
+	for _, method := range []string{pb.ProvingEngine_Prove_FullMethodName, pb.ProvingEngine_GetStatus_FullMethodName} {
+		forEachTransport(t, smallBudget, func(t *testing.T, d *daemon, c *client) {
+			wantCode(t, c.send(patient(t), method, oversized), codes.ResourceExhausted)
+			d.wantAtMost(t, "VmHWM", 512)
+			c.status(t)
+		})
+	}
 }
 
 func TestBurstsStayWithinTheQueuesShareAndAreGivenBack(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"google.golang.org/grpc"
@@ -117,9 +118,21 @@ func (d gatedDaemon) Prove(_ context.Context, _ *pb.ProveRequest) (*pb.ProveResp
 	return &pb.ProveResponse{Result: &result{Status: pb.AwaitProofResponse_COMPLETED, Proof: <-proof}}, nil
 }
 
+type countingListener struct {
+	net.Listener
+	accepted atomic.Int32
+}
+
+func (l *countingListener) Accept() (net.Conn, error) {
+	connection, err := l.Listener.Accept()
+	l.accepted.Add(1)
+	return connection, err
+}
+
 func TestProcessorAnswersInAnyOrderAndFinishesAfterItsInputEnds(t *testing.T) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	plain, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
+	listener := &countingListener{Listener: plain}
 	server, gate := grpc.NewServer(), gatedDaemon{calls: make(chan chan []byte)}
 	pb.RegisterProvingEngineServer(server, gate)
 	go server.Serve(listener)
@@ -148,6 +161,7 @@ func TestProcessorAnswersInAnyOrderAndFinishesAfterItsInputEnds(t *testing.T) {
 			wantEqual(t, "output", string(p.answer(t, uint64(id)).Output), fmt.Sprintf(c.output, id))
 		}
 		p.wantExit(t)
+		wantEqual(t, "connections for three tasks", listener.accepted.Swap(0), 1)
 	}
 }
 
@@ -183,6 +197,10 @@ func TestProcessorForwardsToADaemon(t *testing.T) {
 	d.kill(t)
 	p.send(t, 3, c2Task(t, r))
 	p.wantRefusal(t, 3, d.address)
+
+	start(t, serveCommand(t, d.address, ""))
+	p.send(t, 4, otherSector)
+	p.wantRefusal(t, 4, "invalid input: the replica id does not belong")
 	check(t, p.tasks.Close())
 	p.wantExit(t)
 }

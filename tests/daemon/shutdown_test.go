@@ -74,6 +74,29 @@ func draining(t *testing.T, signal syscall.Signal, grace string, callers int) (d
 	return d, calls
 }
 
+func TestHealthWatchersHearOfTheDrain(t *testing.T) {
+	d := serve(t, "")
+	health := healthpb.NewHealthClient(d.conn)
+	hear := func(watch healthpb.Health_WatchClient, want healthpb.HealthCheckResponse_ServingStatus) {
+		got, err := watch.Recv()
+		check(t, err)
+		wantEqual(t, "health", got.Status, want)
+	}
+	unknown := &healthpb.HealthCheckRequest{Service: "nobody"}
+	_, err := health.Check(patient(t), unknown)
+	wantCode(t, err, codes.NotFound)
+	watch, err := health.Watch(patient(t), unknown)
+	check(t, err)
+	hear(watch, healthpb.HealthCheckResponse_SERVICE_UNKNOWN)
+
+	watch, err = health.Watch(patient(t), &healthpb.HealthCheckRequest{})
+	check(t, err)
+	hear(watch, healthpb.HealthCheckResponse_SERVING)
+	check(t, d.cmd.Process.Signal(syscall.SIGTERM))
+	hear(watch, healthpb.HealthCheckResponse_NOT_SERVING)
+	wantEqual(t, "exit code", d.awaitExit(t), 0)
+}
+
 func TestAWinningPoStIsProvedDuringTheDrain(t *testing.T) {
 	r := sample(t, "winning-2k", "late")
 	d, _ := draining(t, syscall.SIGTERM, "1h", 20)

@@ -1,12 +1,14 @@
-// Callers that send a request oddly or never finish it, written frame by frame.
+// Callers that send a request oddly, slowly, or only in part.
 
 package daemon
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"io"
 	"net"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"golang.org/x/net/http2/hpack"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/encoding/gzip"
 
 	pb "grotto/tests/daemon/cuzkpb"
@@ -64,59 +67,144 @@ func (c *framedCall) trailers(t *testing.T) map[string]string {
 	}
 }
 
-// prefixedPoSt is a junk WinningPoSt after the five bytes that gRPC puts before a message.
-func prefixedPoSt(size int) []byte {
-	message := append(kindField(pb.ProofKind_WINNING_POST), bytesField(11, make([]byte, size))...)
-	message = append(message, bytesField(1, []byte("framed"))...)
+// prefixed adds the five bytes that gRPC puts before a message.
+func prefixed(message []byte) []byte {
 	return append(binary.BigEndian.AppendUint32([]byte{0}, uint32(len(message))), message...)
 }
 
-// stallAfter sends the start of a WinningPoSt that takes most of its share of smallBudget.
-func stallAfter(t *testing.T, d *daemon, sent int) *framedCall {
-	c := beginFramedCall(t, d.address, pb.ProvingEngine_SubmitProof_FullMethodName)
-	for rest := prefixedPoSt(3 * mebibyte / 2)[:sent]; len(rest) > 0; rest = rest[4096:] {
-		check(t, c.WriteData(1, false, rest[:4096]))
-	}
+func prefixedPoSt(size int) []byte {
+	message := append(kindField(pb.ProofKind_WINNING_POST), bytesField(11, make([]byte, size))...)
+	return prefixed(append(message, bytesField(1, []byte("framed"))...))
+}
+
+// sendPing returns when the daemon has read all that came before the ping.
+func (c *framedCall) sendPing(t *testing.T) {
 	check(t, c.WritePing(false, [8]byte{}))
 	_, err := c.unsent.WriteTo(c.connection)
 	check(t, err)
-	for { // The answer to the ping shows that all before it has been read.
+	for {
 		frame, err := c.ReadFrame()
 		check(t, err)
+		if farewell, ok := frame.(*http2.GoAwayFrame); ok {
+			t.Fatalf("the daemon cut the caller off: %s", farewell.DebugData())
+		}
 		if ping, ok := frame.(*http2.PingFrame); ok && ping.IsAck() {
-			return c
+			return
 		}
 	}
 }
 
-func TestStalledSenderHoldsOnlyWhatItSentUntilItHangsUp(t *testing.T) {
-	d := serve(t, smallBudget)
-	post := junkPoSt(3 * mebibyte / 2)
-	isLetIn := func() bool { return d.startProving(patient(t), post).wait() == nil }
-	stallAfter(t, d, 8192)
-	wantEqual(t, "a PoSt is let in beside the start of another", isLetIn(), true)
-
-	d = serve(t, smallBudget)
-	greedy := stallAfter(t, d, mebibyte)
-	wantEqual(t, "a PoSt is let in beside most of another", isLetIn(), false)
-	check(t, greedy.connection.Close())
-	eventually(t, "a PoSt is let in", isLetIn)
+// stallAfter sends only the start of a WinningPoSt.
+func stallAfter(t *testing.T, d *daemon, method string, sent int) *framedCall {
+	c := beginFramedCall(t, d.address, method)
+	check(t, c.WriteData(1, false, prefixedPoSt(3 * mebibyte / 2)[:sent]))
+	c.sendPing(t)
+	return c
 }
 
-func TestStalledSenderIsRefusedAndPoStsAreLetInAgain(t *testing.T) {
+// slowLink is a connection that carries only so many bytes a second to the daemon.
+type slowLink struct {
+	net.Conn
+	rate int
+	sent *atomic.Int64
+}
+
+func (l slowLink) Write(data []byte) (int, error) {
+	time.Sleep(time.Duration(len(data)) * time.Second / time.Duration(l.rate))
+	l.sent.Add(int64(len(data)))
+	return l.Conn.Write(data)
+}
+
+func dialSlowly(t *testing.T, address string, rate int) (c *client, sent *atomic.Int64) {
+	sent = new(atomic.Int64)
+	return dialWith(t, address, grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+			connection, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+			return slowLink{connection, rate, sent}, err
+		})), sent
+}
+
+func TestStalledSenderIsEndedHoweverLittleItSent(t *testing.T) {
 	t.Parallel() // It only waits.
 	d := serve(t, smallBudget)
-	stalled := stallAfter(t, d, mebibyte)
-	post := junkPoSt(3 * mebibyte / 2)
-	post.RequestId = "crowded out"
-	wantCode(t, d.startProving(patient(t), post).wait(), codes.ResourceExhausted, "the queue is full")
-	wantEqual(t, "refusals", d.metric(t, `grotto_jobs_refused_total{proof_kind="winning_post"}`), 1)
-	d.awaitLog(t, `request "crowded out" was refused`)
+	calls := []*framedCall{stallAfter(t, d, pb.ProvingEngine_GetStatus_FullMethodName, 100)}
+	for _, sent := range []int{0, 3, 100, 8192} {
+		calls = append(calls, stallAfter(t, d, pb.ProvingEngine_SubmitProof_FullMethodName, sent))
+	}
+	wantFailure(t, d.prove(t, junkPoSt(3*mebibyte/2)), "invalid input: ")
 
-	trailers := stalled.trailers(t)
-	wantEqual(t, "the stalled call's code", trailers["grpc-status"], "14")
-	wantText(t, trailers["grpc-message"], "try again", "too slowly")
-	wantFailure(t, d.prove(t, post), "invalid input: ")
+	for _, stalled := range calls {
+		trailers := stalled.trailers(t)
+		wantEqual(t, "the stalled call's code", trailers["grpc-status"], "14")
+		wantText(t, trailers["grpc-message"], "try again", "too slowly")
+	}
+}
+
+func TestSendersThatHangUpGiveBackTheirTurns(t *testing.T) {
+	d := serve(t, "memory.total_budget = '4GiB'")
+	var calls []*framedCall
+	for range 20 {
+		calls = append(calls, stallAfter(t, d, pb.ProvingEngine_Prove_FullMethodName, 8192))
+	}
+	eventually(t, "turns are paid for", func() bool { return d.metric(t, "grotto_host_reserved_bytes") > 0 })
+	for _, stalled := range calls {
+		check(t, stalled.connection.Close())
+	}
+	eventually(t, "nothing is reserved", func() bool { return d.metric(t, "grotto_host_reserved_bytes") == 0 })
+	wantFailure(t, d.prove(t, junkPoSt(mebibyte)), "invalid input: ")
+}
+
+func junkPoRep(size int) *request {
+	return &request{ProofKind: pb.ProofKind_POREP_SEAL_COMMIT, VanillaProof: make([]byte, size)}
+}
+
+// With the default budget all are read at once, and with the small one most wait for a turn.
+func TestManyRequestsShareOneSlowChannel(t *testing.T) {
+	t.Parallel() // It only waits.
+	for name, config := range map[string]string{"large budget": "", "small budget": smallBudget} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c, _ := dialSlowly(t, serve(t, config).address, 2_000_000)
+			var calls []*call
+			for range 60 {
+				calls = append(calls, c.startProving(patient(t), junkPoRep(1_000_000)))
+			}
+			for _, slow := range calls {
+				wantFailure(t, slow.result(t), "invalid input: ")
+			}
+		})
+	}
+}
+
+func TestPoStsPassTenSealingUploadsOnTheirChannel(t *testing.T) {
+	c, sent := dialSlowly(t, serve(t, "memory.total_budget = '8GiB'").address, 50_000_000)
+	porep := junkPoRep(50_000_000)
+	ctx, hangUp := context.WithCancel(patient(t))
+	defer hangUp()
+	for range 10 {
+		c.startProving(ctx, porep)
+	}
+	eventually(t, "the uploads are under way", func() bool { return sent.Load() > 50_000_000 })
+
+	window := junkPoSt(4 * mebibyte)
+	window.ProofKind = pb.ProofKind_WINDOW_POST_PARTITION
+	for _, post := range []*request{junkPoSt(200_000), window} {
+		wantFailure(t, c.prove(t, post), "invalid input: ")
+	}
+	wantEqual(t, "requests that have been answered", c.status(t).TotalProofsFailed, 2)
+}
+
+// gRPC's default is to cut a caller off at the third ping in five minutes.
+func TestKeepalivesDoNotCutOffAWaitingCaller(t *testing.T) {
+	d := serve(t, "")
+	c := beginFramedCall(t, d.address, pb.ProvingEngine_Prove_FullMethodName)
+	for range 10 {
+		c.sendPing(t)
+	}
+	check(t, c.WriteData(1, true, prefixed(bytesField(1, kindField(pb.ProofKind_WINNING_POST)))))
+	_, err := c.unsent.WriteTo(c.connection)
+	check(t, err)
+	wantEqual(t, "code", c.trailers(t)["grpc-status"], "0")
 }
 
 func TestMessageThatNoHandlerReadsIsNotKept(t *testing.T) {
@@ -146,14 +234,14 @@ func TestMessageCutShortFailsItsCall(t *testing.T) {
 	}
 }
 
-func TestPaddedFramesMayArriveByteByByte(t *testing.T) {
+func TestFramesMayArriveByteByByte(t *testing.T) {
 	d := serve(t, "")
 	for _, size := range []int{10, 5000} {
 		c := beginFramedCall(t, d.address, pb.ProvingEngine_SubmitProof_FullMethodName)
 		message := prefixedPoSt(size)
-		check(t, c.WriteDataPadded(1, false, message[:3], make([]byte, 200)))
+		check(t, c.WriteData(1, false, message[:3]))
 		check(t, c.WriteData(1, false, nil))
-		check(t, c.WriteDataPadded(1, true, message[3:], make([]byte, 7)))
+		check(t, c.WriteData(1, true, message[3:]))
 		_, err := io.Copy(c.connection, iotest.OneByteReader(&c.unsent))
 		check(t, err)
 		wantEqual(t, "code", c.trailers(t)["grpc-status"], "0")

@@ -37,21 +37,29 @@ func listenOnFreePort(t *testing.T) net.Listener {
 	return listener
 }
 
-// hoardConnections is a proxy that never passes on a close, so the daemon's descriptors pile up.
+// hoardConnections is a proxy for one caller. Whenever that sends something, the proxy opens one
+// more connection that it never uses, so the daemon's descriptors pile up.
 func hoardConnections(t *testing.T, d *daemon) (address string) {
 	listener := listenOnFreePort(t)
+	onward, err := net.Dial("tcp", d.address)
+	check(t, err)
 	go func() {
-		for {
-			caller, err := listener.Accept()
+		defer onward.Close()
+		caller, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		defer caller.Close()
+		go io.Copy(caller, onward)
+		for buffer := make([]byte, mebibyte); ; {
+			count, err := caller.Read(buffer)
 			if err != nil {
 				return
 			}
-			defer caller.Close()
-			if onward, err := net.Dial("tcp", d.address); err == nil {
-				defer onward.Close()
-				go io.Copy(onward, caller)
-				go io.Copy(caller, onward)
+			if unused, err := net.Dial("tcp", d.address); err == nil {
+				defer unused.Close()
 			}
+			onward.Write(buffer[:count])
 		}
 	}()
 	return listener.Addr().String()
@@ -77,8 +85,8 @@ func TestSoak(t *testing.T) {
 			check(t, err)
 			return float64(len(entries))
 		}
-		eventually(t, "the threads agree", func() bool { return d.metric(t, "process_threads") == count("task") })
-		// Counting them takes one.
+		// Answering the call takes a thread, and counting the descriptors takes one of those.
+		eventually(t, "the threads agree", func() bool { return d.metric(t, "process_threads") == count("task")+1 })
 		eventually(t, "the descriptors agree", func() bool { return d.metric(t, "process_open_fds") == count("fd")+1 })
 	})
 

@@ -123,6 +123,15 @@ func TestTLSWithClientCertificates(t *testing.T) {
 	} {
 		t.Run("refuses "+name, func(t *testing.T) { stranger.wantEachService(t, codes.Unavailable) })
 	}
+
+	t.Run("logs why, but not for every stranger", func(t *testing.T) {
+		const strangers = 50
+		for range strangers {
+			dial(t, d.tlsAddress).wantEachService(t, codes.Unavailable)
+		}
+		d.awaitLog(t, `(?i)handshake`)
+		wantEqual(t, "few are logged", strings.Count(d.log(t), "gRPC: ") < strangers/2, true)
+	})
 }
 
 func TestTLSWithAToken(t *testing.T) {
@@ -142,6 +151,10 @@ func TestTLSWithAToken(t *testing.T) {
 		_, err := stranger.SubmitProof(patient(t), &request{ProofKind: pb.ProofKind_WINNING_POST, RequestId: "stranger"})
 		wantCode(t, err, codes.Unauthenticated)
 	}
+	before := d.procStatus(t, "VmHWM")
+	check(t, d.dialAs(t, nil, "").send(patient(t), "/grpc.health.v1.Health/Check", make([]byte, 200*mebibyte)))
+	d.wantAtMost(t, "VmHWM", before+32)
+
 	_, err := d.AwaitProof(patient(t), &pb.AwaitProofRequest{JobId: "stranger"})
 	wantCode(t, err, codes.NotFound)
 	wantEqual(t, "denials", d.metric(t, `grotto_access_denied_total{reason="token"}`), 16)

@@ -3,31 +3,32 @@
 #include <mutex>
 #include <vector>
 
-#include "frontends/grpc/waiting_call.h"
+#include "frontends/grpc/call.h"
 
 namespace grotto {
 
-// The AwaitProof calls that wait for one job.
+// The calls that wait for one event, such as the end of a job.
 class Audience {
  public:
-  void add(const WaitingCall::Pointer& call) {
+  void add(const Call::Pointer& call) {
     const std::scoped_lock lock(mutex_);
     std::erase_if(calls_, [](const auto& earlier) { return earlier.expired(); });
     calls_.push_back(call);
   }
 
-  void reply(const google::protobuf::Message& message) {
-    std::unique_lock lock(mutex_);
-    const auto calls = std::exchange(calls_, {});
-    lock.unlock();
-    for (const auto& weak : calls) {
-      if (const WaitingCall::Pointer call = weak.lock()) call->reply(message);
+  // Those that are still there. They leave the audience.
+  std::vector<Call::Pointer> take() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Call::Pointer> present;
+    for (const auto& weak : std::exchange(calls_, {})) {
+      if (Call::Pointer call = weak.lock()) present.push_back(std::move(call));
     }
+    return present;
   }
 
  private:
   std::mutex mutex_;
-  std::vector<std::weak_ptr<WaitingCall>> calls_;
+  std::vector<std::weak_ptr<Call>> calls_;
 };
 
 }  // namespace grotto

@@ -3,19 +3,21 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/server_builder.h>
 
-#include "api/health.pb.h"
-#include "frontends/grpc/introspection_service.h"
+#include "api/health.grpc.pb.h"
+#include "api/proving.grpc.pb.h"
+#include "api/timeline.grpc.pb.h"
+#include "frontends/grpc/health_service.h"
 #include "frontends/grpc/proving_service.h"
-#include "frontends/grpc/relay.h"
+#include "frontends/grpc/tls.h"
+#include "service/introspection.h"
 
 namespace grotto {
 namespace {
 
 // The error ends the process as plain text, so a collector of JSON logs needs a line of its own.
-std::unique_ptr<Listener> listen_on(const std::string& address, const Config& config,
-                                    ProverState& state) {
+Listener listen_on(const std::string& address, const Config& config, ProverState& state) {
   try {
-    return std::make_unique<Listener>(address, Listener::Options{state.listener_watch()});
+    return {address, {state.listener_watch()}};
   } catch (const Error& error) {
     if (config.log_format == LogFormat::json)
       state.log.error(fmt::format("gRPC: {}", error.what()));
@@ -23,68 +25,112 @@ std::unique_ptr<Listener> listen_on(const std::string& address, const Config& co
   }
 }
 
-HandOver add_entrance(grpc::ServerBuilder& builder,
-                      std::shared_ptr<grpc::ServerCredentials> credentials) {
-  using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
-  const std::shared_ptr<Acceptor> acceptor = builder.experimental().AddExternalConnectionAcceptor(
-      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
-      std::move(credentials));
-  return [acceptor](int socket) {
-    Acceptor::NewConnectionParameters connection{.fd = socket};
-    acceptor->HandleNewConnection(&connection);
-  };
+void add_introspection_routes(Router& router, const ProverState& state) {
+  const std::string_view service = v1::Introspection::service_full_name();
+  router.add<v1::GetTimelineRequest>(service, "GetTimeline",
+                                     [&](const auto&) { return timeline_message(state); });
+  router.add<v1::GetLotusStatusRequest>(
+      service, "GetLotusStatus", [&](const auto&) { return lotus_message(state.lotus.read()); });
+  router.add<v1::GetReadinessRequest>(service, "GetReadiness", [&](const auto&) {
+    const EngineStatus engine = state.engine.status();
+    return readiness_message(state.readiness.judge(engine), engine.devices);
+  });
 }
 
 }  // namespace
 
+// Accepts connections on gRPC's behalf, because gRPC's own listener has no allow-list, and cannot
+// take a socket from systemd.
+class Entrance {
+ public:
+  Entrance(const std::string& address, std::shared_ptr<grpc::ServerCredentials> credentials,
+           grpc::ServerBuilder& builder, const Config& config, ProverState& state)
+      : listener_(listen_on(address, config, state)),
+        acceptor_(builder.experimental().AddExternalConnectionAcceptor(
+            grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+            std::move(credentials))) {}
+
+  const std::string& address() const { return listener_.address(); }
+
+  // Callers who are not on the list are closed unread. It does not apply to a Unix socket.
+  void open(const AllowList& allow, Denials& denials, TrafficMeter& meter) {
+    thread_ = std::jthread([this, allow, &denials, &meter](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+        for (auto& [socket, peer, port] : listener_.await_callers()) {
+          if (!peer.empty() && !allow.empty() && !denials.check(allow, "daemon.allow", peer))
+            continue;
+          meter.add(socket.number(), port);
+          Acceptor::NewConnectionParameters connection{.fd = socket.release()};
+          acceptor_->HandleNewConnection(&connection);
+        }
+      }
+    });
+  }
+
+ private:
+  using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
+
+  Listener listener_;
+  std::unique_ptr<Acceptor> acceptor_;
+  std::jthread thread_;
+};
+
 struct GrpcServer::Parts {
   Parts(const Config& config, ProverState& state)
-      : uploads(state), proving(state, uploads, config.result_ttl), introspection(state, uploads) {}
+      : intake(state.engine, meter), proving(state, config.result_ttl), router(state, intake) {}
 
-  UploadStore uploads;
+  TrafficMeter meter;
+  Intake intake;
   ProvingService proving;
-  IntrospectionService introspection;
+  HealthService health;
+  Router router;
+  cuzk::v1::ProvingEngine::Service listed_proving;
+  v1::Introspection::Service listed_introspection;
+  grpc::health::v1::Health::Service listed_health;
   std::unique_ptr<grpc::Server> server;
-  std::optional<Relay> relay;
+  std::optional<Entrance> plain;
+  std::optional<Entrance> tls;
 };
 
 GrpcServer::GrpcServer(const Config& config, ProverState& state)
     : parts_(std::make_unique<Parts>(config, state)) {
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::health::v1::HealthCheckRequest::descriptor();  // Links it in, for reflection to find.
+  Parts& parts = *parts_;
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
 
-  std::vector<Relay::Port> ports;
-  ports.push_back({.listener = listen_on(config.listen, config, state), .allow = config.allow});
-  ports.back().hand_over = add_entrance(builder, grpc::InsecureServerCredentials());
-  address_ = ports.back().listener->address();
+  parts.plain.emplace(config.listen, grpc::InsecureServerCredentials(), builder, config, state);
+  address_ = parts.plain->address();
   if (!config.tls.listen.empty()) {
-    Relay::Port& port = ports.emplace_back();
-    port.tls = make_tls_context(config.tls);
-    port.hand_over = add_entrance(builder, token_credentials(config.tls, state.denials));
-    port.listener = listen_on(config.tls.listen, config, state);
-    tls_address_ = port.listener->address();
+    parts.tls.emplace(config.tls.listen, tls_credentials(config.tls, state.denials), builder,
+                      config, state);
+    tls_address_ = parts.tls->address();
   }
 
-  builder.SetMaxReceiveMessageSize(UploadFilter::kLongestSmallMessage);
-  // What a compressed message will take is not known until it has taken it.
-  for (const auto algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP})
-    builder.SetCompressionAlgorithmSupportStatus(algorithm, false);
-  builder.RegisterService(&parts_->proving);
-  builder.RegisterService(&parts_->introspection);
-  parts_->server = builder.BuildAndStart();
-  if (!parts_->server) throw Error(Cause::host, "the gRPC library cannot start its server");
-  parts_->server->GetHealthCheckService()->SetServingStatus(
-      cuzk::v1::ProvingEngine::service_full_name(), true);
-  parts_->relay.emplace(std::move(ports), state, parts_->uploads);
+  parts.intake.configure(builder);
+  // By default gRPC cuts off a caller that sends keepalives while it waits for its proof.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+
+  parts.proving.add_routes(parts.router);
+  parts.health.add_routes(parts.router);
+  add_introspection_routes(parts.router, state);
+  builder.RegisterCallbackGenericService(&parts.router);
+  // Reflection lists only generated services. Under a host that cannot exist, they get no calls.
+  builder.RegisterService("listed.invalid", &parts.listed_proving);
+  builder.RegisterService("listed.invalid", &parts.listed_introspection);
+  builder.RegisterService("listed.invalid", &parts.listed_health);
+
+  parts.server = builder.BuildAndStart();
+  if (!parts.server) throw Error(Cause::host, "the gRPC library cannot start its server");
+  parts.plain->open(config.allow, state.denials, parts.meter);
+  if (parts.tls) parts.tls->open({}, state.denials, parts.meter);
 }
 
 GrpcServer::~GrpcServer() {
-  parts_->relay->stop_listening();
+  parts_->plain.reset();
+  parts_->tls.reset();
   parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(2));
 }
 
-void GrpcServer::report_not_serving() { parts_->server->GetHealthCheckService()->Shutdown(); }
+void GrpcServer::report_not_serving() { parts_->health.report_not_serving(); }
 
 }  // namespace grotto

@@ -1,0 +1,82 @@
+#include "frontends/grpc/router.h"
+
+#include <grpcpp/support/proto_buffer_reader.h>
+
+#include "frontends/grpc/call_failure.h"
+#include "frontends/grpc/request_limits.h"
+
+namespace grotto {
+namespace {
+
+// A message this short is not counted against the budget, so a full queue fails no status call.
+constexpr size_t kLongestUncounted = 4 * kKiB;
+
+// A message is in memory twice while it is parsed, so those over this size go one at a time.
+constexpr size_t kLongestParsedAtOnce = 2 * kMiB;
+
+bool is_over_tls(const grpc::CallbackServerContext& context) {
+  const auto security = context.auth_context();
+  return security && std::ranges::count(security->FindPropertyValues("transport_security_type"),
+                                        grpc::string_ref("ssl")) > 0;
+}
+
+}  // namespace
+
+void parse_message(grpc::ByteBuffer& bytes, google::protobuf::Message& message) {
+  grpc::ProtoBufferReader reader(&bytes);
+  if (!message.ParseFromZeroCopyStream(&reader)) throw ProtocolFailure::malformed();
+}
+
+grpc::ServerGenericBidiReactor* Router::CreateReactor(grpc::GenericCallbackServerContext* context) {
+  const auto found = methods_.find(context->method());
+  if (found == methods_.end()) return CallbackGenericService::CreateReactor(context);
+  const Method& method = found->second;
+  const Call::Pointer call =
+      Call::start(*context, std::bind_front(&Router::start_handler, this, std::cref(method)));
+  if (method.route == Route::upload) {
+    intake_.read_in_turn(call);
+  } else if (method.route == Route::probe && is_over_tls(*context)) {
+    start_handler(method, call);
+  } else {
+    intake_.read_now(call);
+  }
+  return call.get();
+}
+
+void Router::start_handler(const Method& method, const Call::Pointer& call) {
+  const auto conclude = [this, call](const grpc::Status& status) {
+    call->take_request();
+    intake_.remove(*call);
+    if (!status.ok()) call->fail(status);
+  };
+  const auto run = [=, &method] { conclude(guarded([&] { method.serve(call); })); };
+  const grpc::Status status = guarded([&] {
+    const std::scoped_lock lock(handlers_mutex_);
+    handlers_.remove_if([](const std::future<void>& handler) {
+      return handler.wait_for(Clock::duration()) == std::future_status::ready;
+    });
+    handlers_.push_back(std::async(std::launch::async, run));
+  });
+  if (!status.ok()) conclude(status);  // No thread could be had.
+}
+
+Reservation Router::receive(Call& call, google::protobuf::Message& request) {
+  grpc::ByteBuffer bytes = call.take_request();
+  const size_t size = bytes.Length();
+  RequestLabel label;
+  Reservation memory;
+  std::unique_lock lock(large_parse_mutex_, std::defer_lock);
+  try {
+    check_limits(bytes, *request.GetDescriptor(), label);
+    if (size > kLongestParsedAtOnce) lock.lock();
+    if (size > kLongestUncounted)
+      memory = intake_.move_to_queue(call, label.kind.value_or(ProofKind::porep), size);
+  } catch (const Error& error) {
+    if (label.kind) state_.report_refusal({.label = label.id, .kind = *label.kind}, error);
+    throw;
+  }
+  parse_message(bytes, request);
+  return memory;
+}
+
+}  // namespace grotto
