@@ -22,6 +22,7 @@ include(cmake/Blst.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Protobuf.cmake)
+find_path(BEAST_INCLUDE_DIR boost/beast.hpp REQUIRED)  # Beast is only headers.
 find_package(fmt REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(simdjson REQUIRED)
@@ -32,14 +33,6 @@ pkg_check_modules(XXHASH REQUIRED libxxhash>=0.8)  # Only its header is used.
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.85)
 pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 find_package(tomlplusplus REQUIRED)
-
-# Debian describes cpp-httplib only to pkg-config, and conda-forge only to CMake.
-pkg_check_modules(HTTPLIB QUIET IMPORTED_TARGET cpp-httplib)
-if(HTTPLIB_FOUND)
-  add_library(httplib::httplib ALIAS PkgConfig::HTTPLIB)
-else()
-  find_package(httplib REQUIRED)
-endif()
 
 add_subdirectory(src)
 include(cmake/Install.cmake)

@@ -13,9 +13,9 @@ Package = dict[str, Any]  # conda's record of an installed package.
 # These are compiled into the program, so no library file leads to their licences.
 COMPILED_IN = (
     "cli11",
-    "cpp-httplib",
     "cuda-cccl_linux-64",
     "cuda-cudart-static_linux-64",
+    "libboost-headers",
     "nlohmann_json",
     "tomlplusplus",
     "xxhash",

@@ -131,7 +131,7 @@ install_browser() {
 install_build_tools() {
   install_packages g++ cmake ninja-build pkgconf libssl-dev libtbb-dev libfmt-dev libspdlog-dev \
     libsimdjson-dev nlohmann-json3-dev libtomlplusplus-dev libcli11-dev libgrpc++-dev \
-    libprotobuf-dev protobuf-compiler protobuf-compiler-grpc prometheus-cpp-dev libcpp-httplib-dev \
+    libprotobuf-dev protobuf-compiler protobuf-compiler-grpc prometheus-cpp-dev libboost-dev \
     libxxhash-dev libsqlite3-dev libcurl4-openssl-dev
   install_rust
   if nvidia-smi --list-gpus &>/dev/null; then install_cuda; fi

@@ -37,7 +37,8 @@ grotto_layer(api USES grotto_filecoin PkgConfig::GRPC)
 grotto_add_protos(grotto_api api/health.proto api/proving.proto api/timeline.proto)
 
 grotto_layer(service USES grotto_engine grotto_sectors grotto_api spdlog::spdlog
-  httplib::httplib PkgConfig::PROMETHEUS tomlplusplus::tomlplusplus)
+  PkgConfig::PROMETHEUS tomlplusplus::tomlplusplus)
+target_include_directories(grotto_service SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 
 # No front end may use another.
 grotto_layer(frontends/grpc USES grotto_service)
@@ -45,7 +46,7 @@ target_link_libraries(grotto_grpc PRIVATE grpc++_reflection)
 grotto_layer(frontends/http USES grotto_service)
 grotto_embed_web_files(grotto_http)
 grotto_layer(frontends/damocles USES grotto_service)
-grotto_layer(frontends/lotus USES grotto_service SQLite::SQLite3 PkgConfig::CURL OpenSSL::SSL)
+grotto_layer(frontends/lotus USES grotto_service grotto_fetch SQLite::SQLite3)
 
 grotto_layer(daemon USES grotto_grpc grotto_http grotto_lotus)
 

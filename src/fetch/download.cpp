@@ -2,7 +2,6 @@
 
 #include <curl/curl.h>
 #include <fmt/format.h>
-#include <openssl/ssl.h>
 #include <unistd.h>
 
 #include <array>
@@ -14,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "fetch/authorities.h"
 #include "fetch/shared_folder.h"
 
 namespace grotto::fetch {
@@ -23,14 +23,6 @@ namespace fs = std::filesystem;
 
 constexpr long kSecondsOfSilence = 60;
 constexpr int kMostFruitlessTries = 4;
-
-// libcurl knows only where its builder kept the certificate authorities. OpenSSL's own places
-// are this machine's, and SSL_CERT_FILE overrides them.
-CURLcode trust_this_machine(CURL* /*curl*/, void* context, void* /*unused*/) {
-  return SSL_CTX_set_default_verify_paths(static_cast<SSL_CTX*>(context)) == 1
-             ? CURLE_OK
-             : CURLE_SSL_CACERT_BADFILE;
-}
 
 Error cannot_write(const fs::path& path) {
   return Error(Cause::host, "{}: cannot write it: {}", path.string(),
@@ -106,8 +98,7 @@ class Transfer {
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, kSecondsOfSilence);
     set(CURLOPT_BUFFERSIZE, 512L * 1024);
-    set(CURLOPT_CAINFO, nullptr);
-    set(CURLOPT_SSL_CTX_FUNCTION, &trust_this_machine);
+    trust_system_authorities(curl_.get());
     set(CURLOPT_ERRORBUFFER, message_.data());
     set(CURLOPT_WRITEFUNCTION, &on_data);
     set(CURLOPT_WRITEDATA, this);

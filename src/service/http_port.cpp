@@ -1,128 +1,115 @@
 #include "service/http_port.h"
 
-#include <httplib.h>
 #include <poll.h>
 
+#include <boost/beast/core/buffers_prefix.hpp>
+#include <boost/beast/core/buffers_range.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http.hpp>
+
 #include "base/error.h"
-#include "base/time.h"
 
 namespace grotto {
 namespace {
 
+namespace http = boost::beast::http;
+using boost::system::error_code;
 using std::chrono::seconds;
 
 // Go keeps an idle connection for 90 s, and a call that races our closing it would fail.
 constexpr seconds kLongestIdle(120);
 constexpr seconds kLongestPause(30);
 constexpr std::chrono::milliseconds kMoment(100);
+constexpr size_t kPieceSize = 32 * kKiB;
 
 }  // namespace
 
-// A socket whose reads are limited in time and in length.
-class LimitedStream final : public httplib::Stream {
+// A socket with time limits, in the form of Beast's SyncStream. Asio's own has no limits unless it
+// is driven by an event loop.
+class TimedSocket {
  public:
-  explicit LimitedStream(const Descriptor& socket) : socket_(socket.number()) {}
+  explicit TimedSocket(Descriptor socket) : socket_(std::move(socket)) {}
 
-  void allow(uint64_t bytes, Clock::duration time) {
-    allowance_ = bytes;
-    deadline_ = Clock::now() + time;
-  }
-
-  // It is empty at the end of the input, and past either limit.
-  std::string_view take(size_t most) {
-    if (allowance_ > 0 && unread_.empty() && is_readable()) {
-      const ssize_t count = recv(socket_, buffer_.data(), buffer_.size(), 0);
-      unread_ = {buffer_.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
-    }
-    const std::string_view taken = unread_.substr(0, std::min<uint64_t>(most, allowance_));
-    unread_.remove_prefix(taken.size());
-    allowance_ -= taken.size();
-    return taken;
-  }
-
+  void read_within(Clock::duration time) { last_read_ = Clock::now() + time; }
+  void stop_writing() { shutdown(socket_.number(), SHUT_WR); }
   bool has_hung_up() const { return becomes(POLLRDHUP, {}); }
-
-  bool is_readable() const override {
-    return Clock::now() < deadline_ && becomes(POLLIN, deadline_ - Clock::now());
-  }
-  bool is_writable() const override {
-    const Clock::time_point end = Clock::now() + kLongestPause;
-    while (Clock::now() < std::min(end, last_write_.load())) {
-      if (becomes(POLLOUT, kMoment)) return true;
-    }
-    return becomes(POLLOUT, {});
-  }
 
   // Any thread may call this. A reply then has a second more, however slowly it is being read.
   void hurry() {
-    shutdown(socket_, SHUT_RD);
+    shutdown(socket_.number(), SHUT_RD);
     last_write_ = Clock::now() + seconds(1);
   }
 
-  ssize_t read(char* into, size_t size) override {
-    const std::string_view taken = take(size);
-    return taken.empty() ? -1 : static_cast<ssize_t>(taken.copy(into, size));
-  }
-  ssize_t write(const char* from, size_t size) override {
-    return is_writable() ? send(socket_, from, size, MSG_NOSIGNAL) : -1;
+  size_t read_some(const auto& buffers, error_code& error) {
+    const auto into = boost::beast::buffers_front(buffers);
+    const bool is_readable =
+        Clock::now() < last_read_ && becomes(POLLIN, last_read_ - Clock::now());
+    return count_of(is_readable ? recv(socket_.number(), into.data(), into.size(), 0) : 0, error);
   }
 
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  socket_t socket() const override { return socket_; }
+  size_t write_some(const auto& buffers, error_code& error) {
+    const Clock::time_point end = Clock::now() + kLongestPause;
+    while (Clock::now() < std::min(end, last_write_.load()) && !becomes(POLLOUT, kMoment)) {
+    }
+    std::vector<iovec> parts;
+    for (const auto part : boost::beast::buffers_range_ref(buffers))
+      parts.push_back({const_cast<void*>(part.data()), part.size()});
+    const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
+    return count_of(sendmsg(socket_.number(), &message, MSG_NOSIGNAL), error);
+  }
+
+  // SyncStream requires these throwing forms to be declared. Beast calls only those above.
+  size_t read_some(const auto& buffers);
+  size_t write_some(const auto& buffers);
 
  private:
+  static size_t count_of(ssize_t result, error_code& error) {
+    error = result > 0 ? error_code() : boost::asio::error::connection_aborted;
+    return std::max<ssize_t>(result, 0);
+  }
+
   bool becomes(short event, Clock::duration within) const {
-    pollfd awaited{.fd = socket_, .events = event};
+    pollfd awaited{.fd = socket_.number(), .events = event};
     const auto milliseconds = to_milliseconds(std::max(within, Clock::duration()));
     return TEMP_FAILURE_RETRY(poll(&awaited, 1, static_cast<int>(milliseconds))) > 0;
   }
 
-  int socket_;
-  uint64_t allowance_ = 0;
-  Clock::time_point deadline_;
+  Descriptor socket_;
+  Clock::time_point last_read_;
   std::atomic<Clock::time_point> last_write_ = Clock::time_point::max();
-  std::array<char, 32 * kKiB> buffer_{};
-  std::string_view unread_;
 };
 
-class HttpPort::Connection final : public Exchange, private httplib::Server {
+class HttpPort::Connection final : public Exchange {
  public:
   Connection(Listener::Accepted accepted, const HttpPort& port)
-      : socket_(std::move(accepted.socket)), stream_(socket_), port_(port) {
+      : socket_(std::move(accepted.socket)), port_(port) {
     peer = std::move(accepted.peer);
-    set_keep_alive_timeout(kLongestIdle.count());
-    set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
-      const Reply reply = reply_to(request);
-      response.status = reply.status;
-      response.set_content(reply.body, reply.content_type);
-      for (const auto& [name, value] : reply.headers) response.set_header(name, value);
-      // An unread body ends the connection, so the caller must not send its next request on it.
-      if (!is_body_read_) response.set_header("Connection", "close");
-      return HandlerResponse::Handled;
-    });
+    input_.reserve(kPieceSize);
     thread_ = std::jthread([this] { serve(); });
   }
 
   void read_body(const std::function<void(std::string_view)>& take) override {
     is_trusted = true;
-    for (uint64_t left = body_size; left > 0;) {
-      stream_.allow(left, kLongestPause);
-      const std::string_view piece = stream_.take(left);
-      if (piece.empty()) throw Error(Cause::host, "the call stopped arriving");
-      left -= piece.size();
-      take(piece);
+    error_code error;
+    if (boost::beast::iequals(parser_->get()[http::field::expect], "100-continue"))
+      http::write(socket_, Response(http::status::continue_, 11), error);
+    while (!parser_->is_done()) {
+      auto& room = parser_->get().body() = {.data = piece_.data(), .size = piece_.size()};
+      socket_.read_within(kLongestPause);
+      http::read_some(socket_, input_, *parser_, error);
+      if (error && error != http::error::need_buffer)
+        throw Error(Cause::host, "the call stopped arriving");
+      take({piece_.data(), piece_.size() - room.size});
     }
-    is_body_read_ = true;
   }
 
-  bool has_hung_up() const override { return stream_.has_hung_up(); }
+  bool has_hung_up() const override { return socket_.has_hung_up(); }
 
   bool is_reading() const { return is_reading_; }
 
   // Returns whether it was still reading.
   bool stop_reading() {
-    if (is_reading_) stream_.hurry();
+    if (is_reading_) socket_.hurry();
     return std::exchange(is_reading_, false);
   }
 
@@ -130,14 +117,17 @@ class HttpPort::Connection final : public Exchange, private httplib::Server {
   std::atomic<bool> has_ended = false;
 
  private:
-  Reply reply_to(const httplib::Request& request) {
-    method = request.method;
-    path = request.path;
-    query = request.params;
-    states_length = request.has_header("Content-Length");
-    is_body_read_ = !states_length && !request.has_header("Transfer-Encoding");
-    authorization = request.get_header_value("Authorization");
-    body_size = std::strtoull(request.get_header_value("Content-Length").c_str(), nullptr, 10);
+  using Response = http::response<http::string_body>;
+
+  Reply ask_handler() {
+    const auto& request = parser_->get();
+    const std::string target(request.target());
+    method = std::string(request.method_string());
+    path = target.substr(0, target.find('?'));
+    query = target.substr(std::min(path.size() + 1, target.size()));
+    authorization = std::string(request[http::field::authorization]);
+    states_length = parser_->content_length().has_value();
+    body_size = parser_->content_length().value_or(0);
     try {
       return port_.handler_(*this);
     } catch (const std::exception& error) {
@@ -145,40 +135,48 @@ class HttpPort::Connection final : public Exchange, private httplib::Server {
     }
   }
 
-  // Later versions of cpp-httplib take the two ends' addresses, which no handler here reads.
-  template <class Self = Connection>
-  bool serve_one_request(bool& is_last) {
-    Self& self = *this;
-    const auto ignore_ranges = [](httplib::Request& request) { request.ranges.clear(); };
-    if constexpr (requires { self.process_request(stream_, false, is_last, ignore_ranges); }) {
-      return self.process_request(stream_, false, is_last, ignore_ranges);
-    } else {
-      return self.process_request(stream_, "", 0, "", 0, false, is_last, ignore_ranges);
-    }
+  // Returns whether the connection can carry another request.
+  bool serve_one_request() {
+    parser_.emplace();
+    parser_->header_limit(port_.longest_headers_);
+    parser_->body_limit(UINT64_MAX);  // The handler has its own.
+    socket_.read_within(kLongestIdle);
+    error_code error;
+    http::read_header(socket_, input_, *parser_, error);
+    if (error == boost::asio::error::connection_aborted) return false;
+    Reply reply = error ? Reply{400, error.message(), "text/plain"} : ask_handler();
+
+    Response response(http::status::ok, 11, std::move(reply.body));
+    response.result(reply.status);
+    response.set(http::field::content_type, reply.content_type);
+    for (const auto& [name, value] : reply.headers) response.set(name, value);
+    // A body that the handler did not read would be taken for the next request.
+    response.keep_alive(!error && parser_->is_done() && parser_->get().keep_alive());
+    response.prepare_payload();
+    if (parser_->get().method() == http::verb::head) response.body().clear();
+    http::write(socket_, response, error);
+    return !error && response.keep_alive();
   }
 
   void serve() {
-    for (bool is_last = false; !is_last;) {
-      is_body_read_ = false;
-      stream_.allow(port_.longest_headers_, kLongestIdle);
-      try {
-        if (!serve_one_request(is_last) || !is_body_read_) break;
-      } catch (const std::exception&) {
-        break;
+    try {
+      while (serve_one_request()) {
       }
+    } catch (const std::exception&) {
+      socket_.hurry();  // Memory has run out, or a header is too long for Beast.
     }
     // Closing with input unread would reset the connection, and the caller could lose its reply.
-    shutdown(socket_.number(), SHUT_WR);
-    stream_.allow(UINT64_MAX, seconds(1));
-    while (!stream_.take(SIZE_MAX).empty()) {
-    }
+    socket_.stop_writing();
+    socket_.read_within(seconds(1));
+    for (error_code error; !error;) socket_.read_some(boost::asio::buffer(piece_), error);
     has_ended = true;
   }
 
-  Descriptor socket_;
-  LimitedStream stream_;
+  TimedSocket socket_;
   const HttpPort& port_;
-  bool is_body_read_ = false;
+  boost::beast::flat_buffer input_;
+  std::optional<http::request_parser<http::buffer_body>> parser_;
+  std::array<char, kPieceSize> piece_;
   bool is_reading_ = true;
   std::jthread thread_;
 };

@@ -15,7 +15,6 @@ class Exchange {
   struct Reply {
     int status = 200;
     std::string body;
-    // With a charset, the library does not spend seconds on Brotli's highest level.
     std::string content_type = "application/json; charset=utf-8";
     std::map<std::string, std::string> headers;
   };
@@ -30,16 +29,14 @@ class Exchange {
   std::string peer;
   std::string method;
   std::string path;
-  std::multimap<std::string, std::string> query;
+  std::string query;  // What follows the path's question mark.
   std::string authorization;
   bool states_length = false;
   uint64_t body_size = 0;
 };
 
-// An HTTP server with a thread for each connection, so that a handler may block. It uses
-// cpp-httplib only for the headers and the reply: that library's own server lets a few idle
-// connections hold up all others, and can neither limit a stranger's headers nor see a caller
-// leave.
+// An HTTP server with a thread for each connection, so that a handler may block. Boost.Beast reads
+// and writes the messages.
 class HttpPort {
  public:
   using Handler = std::function<Exchange::Reply(Exchange&)>;

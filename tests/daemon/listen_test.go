@@ -4,6 +4,7 @@ package daemon
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -121,6 +122,33 @@ func TestIdleAndSlowClientsOfTheStatusPortHoldNothingUp(t *testing.T) {
 	d.wantPage(t, "/healthz", http.StatusOK)
 	check(t, d.cmd.Process.Signal(syscall.SIGTERM))
 	wantEqual(t, "exit code", d.awaitExit(t), 0)
+}
+
+func TestStatusPortSpeaksHTTPWithinItsLimits(t *testing.T) {
+	d := serve(t, withStatusPages)
+	exchange := func(requests string) string {
+		connection, err := net.Dial("tcp", d.httpAddress(t))
+		check(t, err)
+		defer connection.Close()
+		check(t, connection.SetDeadline(time.Now().Add(patience)))
+		fmt.Fprint(connection, requests)
+		replies, err := io.ReadAll(connection)
+		check(t, err)
+		return strings.ReplaceAll(string(replies), "\r", "")
+	}
+	withCookie := func(size int) string {
+		return "GET /healthz HTTP/1.1\r\nConnection: close\r\nCookie: " + strings.Repeat("x", size) + "\r\n\r\n"
+	}
+
+	replies := exchange("HEAD /healthz HTTP/1.1\r\n\r\n" + withCookie(60_000))
+	wantLines(t, replies, "HTTP/1.1 200 OK", "Content-Length: 3", "HTTP/1.1 200 OK", "ok")
+	wantEqual(t, "bodies", strings.Count(replies, "ok\n"), 1)
+	wantText(t, exchange(withCookie(200_000)), "HTTP/1.1 400")
+	wantText(t, exchange("nonsense\r\n\r\n"), "HTTP/1.1 400")
+
+	inner := withCookie(0)
+	replies = exchange(fmt.Sprintf("POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s", len(inner), inner))
+	wantEqual(t, "replies to a request whose body is another", strings.Count(replies, "HTTP/1.1"), 1)
 }
 
 func TestOfDaemonsStartedTogetherOneGetsTheSocket(t *testing.T) {

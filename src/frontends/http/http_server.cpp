@@ -13,6 +13,8 @@ namespace {
 // A browser sends the cookies of every other service on the same host.
 constexpr size_t kRoomForCookies = 64 * kKiB;
 
+constexpr std::string_view kWindowQuery = "window=";
+
 Exchange::Reply text_reply(int status, std::string_view text) {
   return {status, fmt::format("{}\n", text), "text/plain"};
 }
@@ -71,9 +73,9 @@ Exchange::Reply HttpServer::page_for(const Exchange& exchange) const {
   if (path == "/status")
     return {200, status_json(state_), "application/json", {{"Access-Control-Allow-Origin", "*"}}};
   if (path != "/dashboard.json") return web_file_at(path);
-  const auto window = exchange.query.find("window");
-  return {200, dashboard_json(
-                   state_, parse_duration(window == exchange.query.end() ? "5m" : window->second))};
+  const bool names_window = exchange.query.starts_with(kWindowQuery);
+  const std::string window = names_window ? exchange.query.substr(kWindowQuery.size()) : "5m";
+  return {200, dashboard_json(state_, parse_duration(window))};
 }
 
 }  // namespace grotto

@@ -1,12 +1,12 @@
 #include "frontends/lotus/http_post.h"
 
 #include <curl/curl.h>
-#include <openssl/ssl.h>
 
 #include <memory>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "fetch/authorities.h"
 
 namespace grotto::lotus {
 namespace {
@@ -49,8 +49,7 @@ class Hop {
     set(CURLOPT_CONNECTTIMEOUT, kSecondsToConnect);
     if (post.time_limit)
       set(CURLOPT_TIMEOUT_MS, static_cast<long>(to_milliseconds(*post.time_limit)));
-    set(CURLOPT_CAINFO, nullptr);
-    set(CURLOPT_SSL_CTX_FUNCTION, &use_system_authorities);
+    fetch::trust_system_authorities(curl_.get());
     set(CURLOPT_WRITEFUNCTION, &on_data);
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_NOPROGRESS, 0L);
@@ -90,12 +89,6 @@ class Hop {
   // libcurl reports a socket that it could not make as a server that could not be reached.
   static bool has_lacked_descriptor() {
     return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)).number() < 0;
-  }
-
-  // A packaged libcurl would look where its builder kept the certificate authorities.
-  static CURLcode use_system_authorities(CURL* /*curl*/, void* context, void* /*unused*/) {
-    SSL_CTX_set_default_verify_paths(static_cast<SSL_CTX*>(context));
-    return CURLE_OK;
   }
 
   static size_t on_data(char* data, size_t /*one*/, size_t count, void* hop) {
