@@ -5,6 +5,7 @@
 #include "base/machine_limits.h"
 #include "base/parallel.h"
 #include "cli/commands.h"
+#include "cli/signals.h"
 
 namespace grotto::cli {
 namespace {
@@ -26,6 +27,20 @@ void declare_grotto(Command grotto) {
   add_bench_commands(grotto.group("bench", "Send proofs to a daemon and time them"));
 }
 
+bool is_cuzk_daemon(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name == "cuzk" || name == "cuzk-daemon";
+}
+
+// The shared libraries take a while to initialise, and a signal meanwhile would kill the daemon.
+// The loader runs .preinit_array before them.
+void before_libraries(int argc, char** argv, char** /*environment*/) {
+  if (is_cuzk_daemon(argv[0]) || (argc > 1 && std::string_view(argv[1]) == "serve"))
+    hold_daemon_signals();
+}
+
+[[gnu::used, gnu::section(".preinit_array")]] constexpr auto* kBeforeLibraries = before_libraries;
+
 }  // namespace
 }  // namespace grotto::cli
 
@@ -41,7 +56,7 @@ int main(int argc, char** argv) {
   return Command::main(name, "Groth16 prover for Filecoin", {argv + 1, argv + argc},
                        [&](Command program) {
                          program.version("grotto " GROTTO_VERSION);
-                         if (name == "cuzk" || name == "cuzk-daemon") {
+                         if (is_cuzk_daemon(name)) {
                            declare_serve(program, /*as_cuzk=*/true);
                          } else if (name == "cuzk-bench") {
                            add_bench_commands(program);

@@ -28,6 +28,7 @@ class Serve {
   }
 
   void run() const {
+    hold_daemon_signals();
     Signals signals;
     const HeapTrimmer heap_trimmer;
     allow_all_descriptors();

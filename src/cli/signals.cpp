@@ -14,6 +14,14 @@ constexpr std::array kReloading{SIGHUP, SIGUSR1, SIGUSR2};
 // A wrapper such as `timeout` passes a signal on twice, to its child and to its process group.
 constexpr auto kLongestEcho = std::chrono::milliseconds(250);
 
+sigset_t daemon_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : kStopping) sigaddset(&signals, number);
+  for (const int number : kReloading) sigaddset(&signals, number);
+  return signals;
+}
+
 }  // namespace
 
 void ignore_harmless_signals() {
@@ -23,17 +31,16 @@ void ignore_harmless_signals() {
 }
 
 // Linux keeps a signal that is blocked, even one that is also ignored.
-Signals::Signals() {
-  sigemptyset(&awaited_);
-  for (const int number : kStopping) sigaddset(&awaited_, number);
-  for (const int number : kReloading) sigaddset(&awaited_, number);
-  pthread_sigmask(SIG_BLOCK, &awaited_, nullptr);
+void hold_daemon_signals() {
+  const sigset_t signals = daemon_signals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   ignore_harmless_signals();
 }
 
 Order Signals::await_order(const Log& log) {
   constexpr timespec kMoment{.tv_nsec = 100'000'000};
-  const int number = sigtimedwait(&awaited_, nullptr, &kMoment);
+  const sigset_t awaited = daemon_signals();
+  const int number = sigtimedwait(&awaited, nullptr, &kMoment);
   if (number <= 0) return Order::go_on;
 
   const std::string name = fmt::format("SIG{}", sigabbrev_np(number));

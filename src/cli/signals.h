@@ -9,16 +9,17 @@ namespace grotto::cli {
 // Keeps the signals that terminals, log rotation and limits send from ending the process.
 void ignore_harmless_signals();
 
-// The daemon's signals. It blocks them, so it must be made before any thread starts.
+// Keeps the daemon's signals waiting until a Signals takes them. Threads inherit this, so it must
+// come before any starts.
+void hold_daemon_signals();
+
+// Turns the daemon's signals into orders.
 class Signals {
  public:
-  Signals();
-
   // Waits a moment for one, and logs it.
   Order await_order(const Log& log);
 
  private:
-  sigset_t awaited_{};
   std::optional<Clock::time_point> first_order_;
 };
 

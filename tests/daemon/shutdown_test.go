@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"bufio"
 	"net/http"
 	"os"
 	"strings"
@@ -37,6 +38,28 @@ func TestShutdownFinishesAcceptedWork(t *testing.T) {
 		}
 		wantEqual(t, "exit code", d.awaitExit(t), 0)
 		_, err := os.Stat(strings.TrimPrefix(d.address, "unix://"))
+		wantEqual(t, "the socket is gone", os.IsNotExist(err), true)
+	})
+}
+
+// The signal is sent when the loader's trace shows that it has begun to initialise the libraries.
+func TestASignalDuringStartUpEndsTheDaemonCleanly(t *testing.T) {
+	forEachStopSignal(t, func(t *testing.T, signal syscall.Signal) {
+		address := tempSocket(t)
+		cmd := withEnv(serveCommand(t, address, ""), "LD_DEBUG=libs")
+		stderr, err := cmd.StderrPipe()
+		check(t, err)
+		check(t, cmd.Start())
+		lines, log := bufio.NewScanner(stderr), ""
+		for lines.Scan() && !strings.Contains(lines.Text(), "calling init: ") {
+		}
+		check(t, cmd.Process.Signal(signal))
+		for lines.Scan() {
+			log += lines.Text() + "\n"
+		}
+		check(t, cmd.Wait())
+		wantLines(t, log, `.* info stopped`)
+		_, err = os.Stat(strings.TrimPrefix(address, "unix://"))
 		wantEqual(t, "the socket is gone", os.IsNotExist(err), true)
 	})
 }
