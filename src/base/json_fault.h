@@ -1,5 +1,4 @@
-// Says where malformed JSON goes wrong. simdjson cannot, and the parsers that can would hold
-// several copies of a 50 MB string.
+// Says where malformed JSON goes wrong, which simdjson cannot.
 #pragma once
 
 #include <string_view>
@@ -8,10 +7,11 @@
 
 namespace grotto {
 
-// If `error` is about malformed JSON and `text` has a fault of syntax, adds its line and column.
+// If `error` blames the input and a short `text` has a fault of syntax, puts that fault's line and
+// column in front of it.
 Error with_json_position(const Error& error, std::string_view text);
 
-// Runs `body`, which reads `text`, and puts the position into any such error that it throws.
+// Runs `body`, which reads `text`, and applies with_json_position to what it throws.
 template <class Body>
 decltype(auto) locating_json_faults(std::string_view text, Body&& body) {
   try {
