@@ -5,7 +5,7 @@ umask 022
 
 # shellcheck source=scripts/install.sh
 source scripts/install.sh
-install_packages gcc libc6-dev cmake ninja-build pkgconf python3
+install_packages gcc libc6-dev cmake ninja-build python3
 install_rust
 install_package_environment
 
@@ -19,6 +19,7 @@ compiler=$environment/bin/x86_64-conda-linux-gnu-g++
 hide_checkout="-ffile-prefix-map=$PWD=."
 PKG_CONFIG_LIBDIR=$environment/lib/pkgconfig cmake -S . -B "$build" -G Ninja --log-level=WARNING \
   -DCMAKE_PREFIX_PATH="$environment" -DCMAKE_CXX_COMPILER="$compiler" \
+  -DPKG_CONFIG_EXECUTABLE="$environment/bin/pkgconf" \
   -DCMAKE_CXX_FLAGS="$hide_checkout" -DCMAKE_CUDA_FLAGS="-Xcompiler=$hide_checkout" \
   -DGROTTO_CUDA=ON -DGROTTO_NVCC="$environment/bin/nvcc" \
   -DCMAKE_CUDA_HOST_COMPILER="$compiler" \

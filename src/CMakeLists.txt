@@ -39,6 +39,14 @@ grotto_add_protos(grotto_api api/health.proto api/proving.proto api/timeline.pro
 grotto_layer(service USES grotto_engine grotto_sectors grotto_api spdlog::spdlog
   PkgConfig::PROMETHEUS tomlplusplus::tomlplusplus)
 target_include_directories(grotto_service SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
+# The packages' gRPC and protobuf log through Abseil. Debian 12's have hooks of their own.
+if(GRPC_protobuf_VERSION VERSION_GREATER_EQUAL 22)
+  pkg_check_modules(ABSEIL_LOG REQUIRED IMPORTED_TARGET absl_log_initialize absl_log_sink_registry)
+  target_link_libraries(grotto_service PRIVATE PkgConfig::ABSEIL_LOG)
+  target_compile_definitions(grotto_service PRIVATE GROTTO_LIBRARIES_LOG_TO_ABSEIL)
+  # Without this, Abseil's headers call functions that only its debug builds have.
+  target_compile_definitions(grotto_api PUBLIC NDEBUG)
+endif()
 
 # No front end may use another.
 grotto_layer(frontends/grpc USES grotto_service)

@@ -1,6 +1,6 @@
 #include "base/bytes.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 

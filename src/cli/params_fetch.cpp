@@ -1,6 +1,6 @@
 #include "cli/params_fetch.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/installed_folders.h"
 #include "cli/progress_bar.h"

@@ -1,6 +1,6 @@
 #include "daemon/key_watcher.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 namespace grotto {

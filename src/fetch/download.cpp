@@ -1,7 +1,7 @@
 #include "fetch/download.h"
 
 #include <curl/curl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <array>

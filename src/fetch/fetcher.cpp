@@ -1,6 +1,6 @@
 #include "fetch/fetcher.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/error.h"
 #include "base/file_access.h"

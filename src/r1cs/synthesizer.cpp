@@ -1,6 +1,6 @@
 #include "r1cs/synthesizer.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/error.h"
 #include "base/parallel.h"

@@ -1,6 +1,6 @@
 #include "sectors/read_batch.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/parallel.h"
 

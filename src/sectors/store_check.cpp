@@ -1,6 +1,6 @@
 #include "sectors/store_check.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 

@@ -1,7 +1,13 @@
 #include "service/library_log.h"
 
+#ifdef GROTTO_LIBRARIES_LOG_TO_ABSEIL
+#include <absl/log/globals.h>
+#include <absl/log/initialize.h>
+#include <absl/log/log_sink_registry.h>
+#else
 #include <google/protobuf/stubs/logging.h>
 #include <grpc/support/log.h>
+#endif
 
 #include <map>
 #include <mutex>
@@ -14,7 +20,7 @@ namespace {
 class HookTarget {
  public:
   static HookTarget& instance() {
-    static HookTarget target;
+    static HookTarget& target = *new HookTarget;  // gRPC's threads may log after main returns.
     return target;
   }
 
@@ -40,16 +46,35 @@ class HookTarget {
   std::map<std::pair<std::string, int>, Clock::time_point> quiet_until_;
 };
 
-}  // namespace
-
-LibraryLog::LibraryLog(const Log& log) {
-  HookTarget::instance().set(&log);
+#ifdef GROTTO_LIBRARIES_LOG_TO_ABSEIL
+void install_hooks() {
+  struct Sink final : absl::LogSink {
+    void Send(const absl::LogEntry& entry) override {
+      HookTarget::instance().warn(entry.source_filename(), entry.source_line(),
+                                  entry.text_message());
+    }
+  };
+  absl::SetStderrThreshold(absl::LogSeverityAtLeast::kFatal);
+  absl::InitializeLog();
+  absl::AddLogSink(new Sink);  // Abseil keeps it for the life of the process.
+}
+#else
+void install_hooks() {
   gpr_set_log_function([](gpr_log_func_args* entry) {
     HookTarget::instance().warn(entry->file, entry->line, entry->message);
   });
   google::protobuf::SetLogHandler(
       [](google::protobuf::LogLevel /*level*/, const char* file, int line,
          const std::string& message) { HookTarget::instance().warn(file, line, message); });
+}
+#endif
+
+}  // namespace
+
+LibraryLog::LibraryLog(const Log& log) {
+  static std::once_flag once;
+  std::call_once(once, install_hooks);
+  HookTarget::instance().set(&log);
 }
 
 LibraryLog::~LibraryLog() { HookTarget::instance().set(nullptr); }

@@ -25,6 +25,9 @@ func TestStatusCommand(t *testing.T) {
 }
 
 func TestAToolConnectsThoughALockIsContended(t *testing.T) {
+	if os.Getenv("GROTTO_PACKAGED") != "" {
+		t.Skip("the library that forces the fault is built against the system's Abseil")
+	}
 	cmd := serve(t, "").tool(t, "status")
 	cmd.Env = append(os.Environ(), "LD_PRELOAD="+filepath.Join(filepath.Dir(grotto), "libcontended_connect.so"))
 	out := run(t, cmd)

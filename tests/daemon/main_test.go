@@ -2,10 +2,12 @@
 //
 // GROTTO_BUILD names the build folder, which must hold bin/grotto, bin/libcontended_connect.so,
 // reference/release/grotto-reference and the 2 KiB development keys in test-keys/ours.
+// GROTTO_PACKAGED may name a package's program, to be tested in place of bin/grotto.
 package daemon
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -26,7 +28,7 @@ var grotto, reference, keyDir string
 
 func TestMain(m *testing.M) {
 	build, err := filepath.Abs(os.Getenv("GROTTO_BUILD"))
-	grotto = filepath.Join(build, "bin", "grotto")
+	grotto = cmp.Or(os.Getenv("GROTTO_PACKAGED"), filepath.Join(build, "bin", "grotto"))
 	reference = filepath.Join(build, "reference", "release", "grotto-reference")
 	keyDir = filepath.Join(build, "test-keys", "ours")
 	for _, path := range []string{grotto, reference, keyDir} {

@@ -1,5 +1,5 @@
 // The configuration, the driver, the cards and the host's memory.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "backend/cuda/cuda_backend.h"
 #include "base/machine_limits.h"

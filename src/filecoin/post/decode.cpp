@@ -1,6 +1,6 @@
 #include "filecoin/post/decode.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

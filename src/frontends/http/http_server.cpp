@@ -1,6 +1,6 @@
 #include "frontends/http/http_server.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "frontends/http/page_json.h"
 #include "frontends/http/pages.h"
