@@ -22,7 +22,7 @@ std::pair<off_t, off_t> blocks_around(uint64_t offset, size_t size) {
 
 }  // namespace
 
-// The second descriptor comes from the first, since the path may name another file by now.
+// Reopen the file through its descriptor, since the path may name another file by now.
 BulkFile::BulkFile(const std::filesystem::path& path)
     : InputFile(path),
       direct_(open(fmt::format("/proc/self/fd/{}", descriptor()).c_str(),

@@ -13,17 +13,17 @@ class BulkFile : public InputFile {
 
   explicit BulkFile(const std::filesystem::path& path);
 
-  // On the calling thread.
+  // Reads on the calling thread.
   void read_piece(uint64_t offset, std::span<uint8_t> into) const;
 
-  // Of any size, on several threads.
+  // Reads a range of any size, on several threads.
   void read_pieces(uint64_t offset, std::span<uint8_t> into) const;
 
-  // In bytes a second, by reading from the end of the file for a moment.
+  // The disk's rate in bytes a second, found by reading from the end of the file for a moment.
   double measure_reading() const;
 
  private:
-  // Some file systems cannot tell, such as those in memory.
+  // Some file systems, such as those in memory, cannot tell which pages are cached.
   enum class Cached : uint8_t { all, not_all, unknown };
 
   Cached read_cached(uint64_t offset, std::span<uint8_t> into) const;

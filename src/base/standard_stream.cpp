@@ -35,7 +35,7 @@ bool StandardStream::write(std::string_view text,
       poll(&output, 1, 100);
       continue;
     }
-    // Poll promises room for only this much.
+    // When poll says that a pipe has room, it promises only PIPE_BUF bytes.
     const ssize_t count = ::write(output.fd, text.data(), std::min<size_t>(text.size(), PIPE_BUF));
     if (count < 0 && errno != EAGAIN && errno != EINTR) return false;
     if (count > 0) text.remove_prefix(count);

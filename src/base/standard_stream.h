@@ -7,7 +7,7 @@
 
 namespace grotto {
 
-// With the number of its descriptor.
+// Each value is the number of that stream's descriptor.
 enum class Stream : uint8_t { output = 1, error = 2 };
 
 // Standard output or error, for a writer that must be able to give up when nobody is reading.

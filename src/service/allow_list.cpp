@@ -22,7 +22,7 @@ bool is_ipv4(std::string_view text) { return text.find(':') == std::string_view:
 std::optional<IpAddress> parse_ip(std::string_view text) {
   const std::string mapped = (is_ipv4(text) ? "::ffff:" : "") + std::string(text);
   IpAddress address;
-  // Without its dots, "10" would pass for a group of an IPv6 address.
+  // Refuse a bare number such as "10", which would be read as a group of an IPv6 address.
   if (is_ipv4(text) && text.find('.') == std::string_view::npos) return std::nullopt;
   if (inet_pton(AF_INET6, mapped.c_str(), address.data()) != 1) return std::nullopt;
   return address;
@@ -53,7 +53,7 @@ void AllowList::add(std::string_view network) {
   if (!address || !bits)
     throw bad_input("{} is not an IP address, or a network such as \"10.0.0.0/24\"",
                     quote(network));
-  // An entry with host bits set may mean one machine, yet would let in all its neighbours.
+  // Refuse an entry such as 10.0.0.5/24: its author may mean one machine, but it admits a network.
   if (first_bits(*address, skipped + *bits) != *address)
     throw bad_input("{} has bits set after its first {}", quote(network), *bits);
   networks_.push_back({*address, skipped + *bits});

@@ -31,7 +31,7 @@ size_t number(const Node& node, int64_t least = 0, int64_t most = 1'000'000'000)
   return value;
 }
 
-// For sizes and times, which may be bare numbers.
+// Reads a size or a time, which the file may give as text or as a bare number.
 std::string quantity(const Node& node) {
   return node.is_integer() ? std::to_string(value_of<int64_t>(node, "")) : text(node);
 }
@@ -43,7 +43,7 @@ const toml::array& list(const Node& node) {
   return *node.as_array();
 }
 
-// Zero is how cuzk's keys ask for the default.
+// In cuzk's settings, 0 asks for the default.
 void set_unless_zero(size_t& setting, size_t value) {
   if (value != 0) setting = value;
 }
@@ -274,7 +274,7 @@ void check_lotus(const LotusConfig& lotus) {
   if (lotus.advertise.empty() && (host == "0.0.0.0" || host == "::"))
     throw bad_input("lotus.advertise: it must be set, since the miner cannot dial {}",
                     lotus.listen);
-  // Every token of Lotus's starts so. Here it would be taken for a file's name, and be logged.
+  // Refuse a Lotus token that was pasted in place of a file's name, or errors would log it.
   if (lotus.api_info_file.find("eyJhbGci") != std::string::npos)
     throw bad_input(
         "lotus.api_info_file: it must name a file that holds the token, not the token itself");

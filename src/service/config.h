@@ -25,7 +25,7 @@ struct TlsConfig {
   std::string token_file;
 };
 
-// Working for a lotus-miner.
+// The settings of the worker for a lotus-miner.
 struct LotusConfig {
   std::string listen;
   std::string advertise;      // By default, the address that it listens on.
@@ -49,7 +49,7 @@ struct Config {
   Clock::duration result_ttl = std::chrono::minutes(30);
 
   std::filesystem::path params_dir = KeyDirectory::default_path();
-  std::optional<std::filesystem::path> derived_dir;  // By default, the same.
+  std::optional<std::filesystem::path> derived_dir;  // By default, the parameter folder.
   bool dev_params = false;
   std::vector<CircuitId> preload;
 

@@ -12,7 +12,7 @@ std::string read_text(const std::string& path) {
   return std::string(without_bom(as_text(read_file(path, kMiB))));
 }
 
-// Or OpenSSL would ask for one on the terminal.
+// Keeps OpenSSL from asking for a passphrase on the terminal.
 int no_passphrase(char* /*buffer*/, int /*size*/, int /*is_writing*/, void* /*data*/) { return -1; }
 
 template <class T>

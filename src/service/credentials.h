@@ -6,13 +6,13 @@
 
 namespace grotto {
 
-// One or more, in PEM.
+// The file must hold one or more certificates, in PEM.
 std::string read_certificates(const std::string& path);
 
-// In PEM, without a passphrase. It must be the key of the first of the certificates.
+// The key must be in PEM, have no passphrase, and belong to the first of `certificates`.
 std::string read_private_key(const std::string& path, const std::string& certificates);
 
-// Without the white space around it.
+// Drops any white space around the token.
 std::string read_token(const std::string& path);
 
 }  // namespace grotto

@@ -32,7 +32,7 @@ void set_option(const Descriptor& socket, int level, int option, int value) {
   setsockopt(socket.number(), level, option, &value, sizeof(value));
 }
 
-// Connections inherit these from the socket that accepts them.
+// Connections inherit these options from the socket that accepts them.
 void set_tcp_options(const Descriptor& listening) {
   set_option(listening, IPPROTO_TCP, TCP_NODELAY, 1);
   set_option(listening, IPPROTO_TCP, TCP_USER_TIMEOUT, kUnacknowledgedMs);
@@ -113,8 +113,8 @@ struct PassedSocket {
   }
 };
 
-// Keeps two daemons from both taking a path for free. The wait is bounded, because any program
-// that can read the folder can hold its lock.
+// Keeps two daemons from both finding a socket's path unused. The wait is bounded, because any
+// program that can read the folder can hold its lock.
 Descriptor lock_folder_of(const std::filesystem::path& path) {
   Descriptor folder(open(absolute(path).parent_path().c_str(), O_RDONLY | O_CLOEXEC));
   const Clock::time_point end = Clock::now() + std::chrono::seconds(5);

@@ -127,9 +127,9 @@ std::string Log::line_of(const Entry& entry) const {
   if (format_ == LogFormat::json) {
     nlohmann::json object = entry.fields;
     object["message"] = entry.message;
-    // In ASCII, because Unicode has more ways to end a line or steer a terminal than JSON escapes.
+    // Escape all but ASCII, because some Unicode characters end a line or steer a terminal.
     text = object.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
-    text = text.substr(1, text.size() - 2);  // The pattern has the braces.
+    text = text.substr(1, text.size() - 2);  // spdlog's pattern adds the braces.
   }
   spdlog::pattern_formatter formatter(format_ == LogFormat::json
                                           ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})"
@@ -146,7 +146,7 @@ void Log::write(const Entry& entry) const {
 
 // A stage is reported when it ends, so the lines carry true times but do not come in their order.
 void Log::write_timeline(const StageRecord& record) {
-  // The format has no quoting, so an id must not be able to start a field or a line.
+  // TIMELINE lines have no quoting, so an id must not be able to start a field or a line.
   std::string id = record.job.label;
   std::ranges::replace_if(id, [](unsigned char c) { return c == ',' || c < ' ' || c > '~'; }, '_');
   const auto print = [&](Clock::time_point when, std::string_view event,

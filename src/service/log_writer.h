@@ -34,7 +34,7 @@ class LogWriter {
   StandardStream output_;
   std::atomic<size_t> waiting_bytes_ = 0;
   std::atomic<uint64_t> dropped_ = 0;
-  uint64_t reported_ = 0;  // Of the dropped lines. Only the mailbox's thread uses it.
+  uint64_t reported_ = 0;  // Dropped lines announced so far, by the mailbox's thread.
   std::atomic<Clock::time_point> give_up_at_ = Clock::time_point::max();
   Mailbox mailbox_{kMostLines};
 };

@@ -22,7 +22,7 @@ using prometheus::Labels;
 
 Labels labels_of(ProofKind kind) { return {{"proof_kind", metric_label(kind)}}; }
 
-// Every request that is not proved ends in just one of these.
+// The results of a request that was not proved. Each such request has exactly one.
 constexpr std::array kUnprovedResults{"failed", "cancelled", "timed_out", "refused"};
 
 Labels labels_of(ProofKind kind, std::string_view result) {
@@ -46,7 +46,7 @@ prometheus::Family<prometheus::Counter>& counter(prometheus::Registry& registry,
   return prometheus::BuildCounter().Name(name).Help(help).Register(registry);
 }
 
-// Zero if there is no descriptor left to read the folder with.
+// The count is 0 if no descriptor is left with which to list the open ones.
 size_t count_entries(const char* folder) {
   std::error_code unreadable;
   return std::distance(std::filesystem::directory_iterator(folder, unreadable), {});
@@ -191,7 +191,7 @@ uint64_t Metrics::Totals::sum(const std::map<ProofKind, uint64_t>& counts) {
 }
 
 Metrics::Metrics(size_t device_count) : families_(std::make_unique<Families>()) {
-  // A series that is there from the start shows its first event as a rise.
+  // Start every series at 0, or Prometheus would not see its first event as an increase.
   for (const ProofKind kind : kProofKinds) {
     for (auto* family :
          {&families_->completed, &families_->failed, &families_->cancelled, &families_->refused}) {

@@ -14,7 +14,7 @@ std::string why_no_gpu_is_used(const DeviceChoice& choice) {
   return absence.reason + "; " + absence.fix;
 }
 
-// Empty if some device that the key fits can work.
+// The reason is empty if the key fits some device that can work.
 std::optional<Error> trouble_of_devices(const CircuitFit& fit, const EngineStatus& engine) {
   std::optional<Error> trouble;
   for (size_t i = 0; i < fit.devices.size(); ++i) {

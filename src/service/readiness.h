@@ -20,7 +20,7 @@ struct CircuitReadiness {
 
   CircuitId id;
   State state = State::ready;
-  std::string reason;  // These two are empty unless it is not ready.
+  std::string reason;  // The reason and the fix are empty if the circuit is ready.
   std::string fix;
   bool is_expected = false;  // It is to be preloaded, or its file has been seen.
   bool awaits_test = false;  // No card that it fits is in service until one has passed its test.
@@ -52,7 +52,7 @@ struct KeyFindings {
 
   bool is_examined = false;
   bool has_been_seen = false;
-  std::string missing_file;         // Its name, if there is none.
+  std::string missing_file;         // The file's name, if the file is absent.
   std::optional<Error> file_fault;  // Seen in the file's head or length.
   std::optional<Error> load_fault;  // Seen only by loading it, or proving with it.
   CircuitFit fit;                   // It has no devices until a sound file has been seen.

@@ -7,7 +7,8 @@
 namespace grotto::lotus {
 namespace {
 
-// A real worker's caller may come here while the daemon is down, and must be told nothing.
+// Answers only the doctor's probe. The miner may send real calls to this port while the daemon is
+// down.
 Exchange::Reply answer_probe(Exchange& exchange) {
   if (auto refusal = refusal_unless_call(exchange)) return *refusal;
   if (exchange.path != kProbePath || exchange.body_size > kKiB) return {404, "no worker is here"};

@@ -78,7 +78,8 @@ Request read_update(std::string_view text) {
   return request;
 }
 
-// Leaves other than the randomness's would show as a fault of the sector, and have it skipped.
+// Refuse challenges that do not follow from the call's randomness. Their proof would fail, and a
+// sound sector would be skipped as faulty.
 PostCall::Sector read_challenged(const JsonSlice& slice, const PostCall& call) {
   const JsonDocument document(slice.source(), "a sector");
   const Json sector = document.root();
