@@ -3,6 +3,7 @@
 package daemon
 
 import (
+	"bufio"
 	"net/http"
 	"os"
 	"strings"
@@ -41,6 +42,28 @@ func TestShutdownFinishesAcceptedWork(t *testing.T) {
 	})
 }
 
+// The signal is sent when the loader's trace shows that it has begun to initialise the libraries.
+func TestASignalDuringStartUpEndsTheDaemonCleanly(t *testing.T) {
+	forEachStopSignal(t, func(t *testing.T, signal syscall.Signal) {
+		address := tempSocket(t)
+		cmd := withEnv(serveCommand(t, address, ""), "LD_DEBUG=libs")
+		stderr, err := cmd.StderrPipe()
+		check(t, err)
+		check(t, cmd.Start())
+		lines, log := bufio.NewScanner(stderr), ""
+		for lines.Scan() && !strings.Contains(lines.Text(), "calling init: ") {
+		}
+		check(t, cmd.Process.Signal(signal))
+		for lines.Scan() {
+			log += lines.Text() + "\n"
+		}
+		check(t, cmd.Wait())
+		wantLines(t, log, `.* info stopped`)
+		_, err = os.Stat(strings.TrimPrefix(address, "unix://"))
+		wantEqual(t, "the socket is gone", os.IsNotExist(err), true)
+	})
+}
+
 func TestShutdownStopsAdmissionAndAnswersEveryWaiterAfterTheGrace(t *testing.T) {
 	forEachStopSignal(t, func(t *testing.T, signal syscall.Signal) {
 		late := sample(t, "wpost-2k", "late")
@@ -72,6 +95,29 @@ func draining(t *testing.T, signal syscall.Signal, grace string, callers int) (d
 		return response.StatusCode == http.StatusServiceUnavailable
 	})
 	return d, calls
+}
+
+func TestHealthWatchersHearOfTheDrain(t *testing.T) {
+	d := serve(t, "")
+	health := healthpb.NewHealthClient(d.conn)
+	hear := func(watch healthpb.Health_WatchClient, want healthpb.HealthCheckResponse_ServingStatus) {
+		got, err := watch.Recv()
+		check(t, err)
+		wantEqual(t, "health", got.Status, want)
+	}
+	unknown := &healthpb.HealthCheckRequest{Service: "nobody"}
+	_, err := health.Check(patient(t), unknown)
+	wantCode(t, err, codes.NotFound)
+	watch, err := health.Watch(patient(t), unknown)
+	check(t, err)
+	hear(watch, healthpb.HealthCheckResponse_SERVICE_UNKNOWN)
+
+	watch, err = health.Watch(patient(t), &healthpb.HealthCheckRequest{})
+	check(t, err)
+	hear(watch, healthpb.HealthCheckResponse_SERVING)
+	check(t, d.cmd.Process.Signal(syscall.SIGTERM))
+	hear(watch, healthpb.HealthCheckResponse_NOT_SERVING)
+	wantEqual(t, "exit code", d.awaitExit(t), 0)
 }
 
 func TestAWinningPoStIsProvedDuringTheDrain(t *testing.T) {
