@@ -1,7 +1,7 @@
 // The host's share of a proof. The CPU column counts all threads, so it is in core-seconds.
 #include <benchmark/benchmark.h>
 
-#include "base/process_memory.h"
+#include "base/os/process_memory.h"
 #include "filecoin/proof_kinds.h"
 
 namespace grotto {

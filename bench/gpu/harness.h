@@ -7,7 +7,7 @@
 
 #include "algebra/fr.h"
 #include "backend/cuda/runtime/transfer.h"
-#include "base/pages.h"
+#include "base/os/pages.h"
 
 namespace grotto::cuda {
 

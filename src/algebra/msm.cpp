@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "algebra/affine_batch.h"
-#include "base/pages.h"
+#include "base/os/pages.h"
 #include "base/parallel.h"
 #include "base/prefetch.h"
 

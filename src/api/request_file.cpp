@@ -4,9 +4,9 @@
 
 #include "api/request_message.h"
 #include "base/error.h"
-#include "base/file.h"
-#include "base/json_fault.h"
-#include "base/json_slice.h"
+#include "base/json/json_fault.h"
+#include "base/json/json_slice.h"
+#include "base/os/file.h"
 
 namespace grotto {
 namespace {

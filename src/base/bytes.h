@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/pages.h"
+#include "base/os/pages.h"
 
 namespace grotto {
 

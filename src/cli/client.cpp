@@ -7,7 +7,7 @@
 #include "api/timeline.grpc.pb.h"
 #include "base/error.h"
 #include "cli/commands.h"
-#include "service/credentials.h"
+#include "service/net/credentials.h"
 
 namespace grotto::cli {
 namespace {

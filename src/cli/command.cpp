@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "base/standard_stream.h"
+#include "base/os/standard_stream.h"
 
 namespace grotto::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "api/request_file.h"
 #include "filecoin/porep/seal_type.h"
-#include "service/config_values.h"
+#include "service/config/config_values.h"
 
 namespace grotto::cli {
 

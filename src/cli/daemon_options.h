@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/common_options.h"
-#include "service/config.h"
-#include "service/foreign_variables.h"
+#include "service/config/config.h"
+#include "service/config/foreign_variables.h"
 
 namespace grotto::cli {
 

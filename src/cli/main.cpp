@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/machine_limits.h"
+#include "base/os/machine_limits.h"
 #include "base/parallel.h"
 #include "cli/commands.h"
 #include "cli/signals.h"

@@ -4,7 +4,7 @@
 
 #include "backend/cpu/cpu_point_batch.h"
 #include "backend/cuda/keys/cuda_point_batch.h"
-#include "base/machine_limits.h"
+#include "base/os/machine_limits.h"
 #include "cli/installed_folders.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"

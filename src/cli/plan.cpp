@@ -4,7 +4,7 @@
 #include "cli/plan_report.h"
 #include "filecoin/proof_kinds.h"
 #include "filecoin/reference_witness.h"
-#include "service/config_values.h"
+#include "service/config/config_values.h"
 
 namespace grotto::cli {
 namespace {

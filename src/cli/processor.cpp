@@ -7,9 +7,9 @@
 #include "cli/with_readers.h"
 #include "frontends/damocles/task_loop.h"
 #include "service/heap_trimmer.h"
-#include "service/library_log.h"
-#include "service/outcome_message.h"
 #include "service/prover_state.h"
+#include "service/report/library_log.h"
+#include "service/report/outcome_message.h"
 
 namespace grotto::cli {
 namespace {

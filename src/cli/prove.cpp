@@ -1,5 +1,5 @@
-#include "base/machine_limits.h"
-#include "base/process_memory.h"
+#include "base/os/machine_limits.h"
+#include "base/os/process_memory.h"
 #include "cli/commands.h"
 #include "cli/common_options.h"
 #include "cli/progress_bar.h"
@@ -7,7 +7,7 @@
 #include "engine/engine.h"
 #include "engine/timeline.h"
 #include "groth16/proof.h"
-#include "service/foreign_variables.h"
+#include "service/config/foreign_variables.h"
 
 namespace grotto::cli {
 namespace {

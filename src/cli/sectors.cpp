@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "cli/commands.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"

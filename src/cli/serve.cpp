@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_options.h"
 #include "cli/signals.h"
-#include "service/config_values.h"
+#include "service/config/config_values.h"
 #include "service/heap_trimmer.h"
 
 namespace grotto::cli {

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/report.h"

@@ -1,6 +1,6 @@
 #include "cli/with_readers.h"
 
-#include "service/config_values.h"
+#include "service/config/config_values.h"
 
 namespace grotto::cli {
 

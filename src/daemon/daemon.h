@@ -4,7 +4,7 @@
 #include "frontends/grpc/grpc_server.h"
 #include "frontends/http/http_server.h"
 #include "frontends/lotus/worker.h"
-#include "service/library_log.h"
+#include "service/report/library_log.h"
 
 namespace grotto {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <set>
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "derivation/source.h"
 
 namespace grotto::derivation {

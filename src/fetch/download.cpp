@@ -12,7 +12,7 @@
 #include <variant>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "fetch/authorities.h"
 #include "fetch/shared_folder.h"
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/file_access.h"
+#include "base/os/file_access.h"
 #include "fetch/download.h"
 
 namespace grotto::fetch {

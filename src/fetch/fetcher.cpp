@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
-#include "base/file_access.h"
+#include "base/os/file_access.h"
 #include "fetch/drafts.h"
 #include "fetch/folder_lock.h"
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 namespace grotto::fetch {
 

@@ -1,8 +1,8 @@
 #include "fetch/manifest.h"
 
-#include "base/file.h"
-#include "base/json.h"
-#include "base/json_fault.h"
+#include "base/json/json.h"
+#include "base/json/json_fault.h"
+#include "base/os/file.h"
 
 namespace grotto::fetch {
 

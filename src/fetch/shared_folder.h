@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 namespace grotto::fetch {
 

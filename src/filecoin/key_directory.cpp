@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/file_access.h"
+#include "base/os/file_access.h"
 #include "filecoin/official_keys.h"
 #include "filecoin/reference_witness.h"
 #include "groth16/derived_setup.h"

@@ -2,7 +2,7 @@
 
 #include "base/crypto.h"
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 
 namespace grotto {
 namespace {

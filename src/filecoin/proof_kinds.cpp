@@ -1,7 +1,7 @@
 #include "filecoin/proof_kinds.h"
 
 #include "base/error.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/parallel.h"
 #include "filecoin/porep/circuit.h"
 #include "filecoin/porep/decode.h"

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "base/bulk_file.h"
 #include "base/error.h"
+#include "base/os/bulk_file.h"
 #include "groth16/key_layout.h"
 #include "groth16/verifying_key.h"
 

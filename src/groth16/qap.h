@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/pages.h"
+#include "base/os/pages.h"
 #include "r1cs/circuit.h"
 
 namespace grotto {

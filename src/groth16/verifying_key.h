@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "algebra/curve.h"
-#include "base/file.h"
+#include "base/os/file.h"
 
 namespace grotto {
 

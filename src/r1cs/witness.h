@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/bitmap.h"
-#include "base/pages.h"
+#include "base/os/pages.h"
 #include "r1cs/circuit.h"
 
 namespace grotto {

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "filecoin/commitment_cid.h"
 
 namespace grotto::sectors {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "filecoin/vanilla.h"
 #include "sectors/read.h"
 

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "base/process_memory.h"
+#include "base/os/process_memory.h"
 #include "engine/engine.h"
 #include "engine/timeline.h"
-#include "service/config.h"
-#include "service/denials.h"
-#include "service/history.h"
-#include "service/listener.h"
-#include "service/log.h"
-#include "service/metrics.h"
+#include "service/config/config.h"
+#include "service/net/denials.h"
+#include "service/net/listener.h"
+#include "service/report/history.h"
+#include "service/report/log.h"
+#include "service/report/metrics.h"
 
 namespace grotto {
 

@@ -1,6 +1,6 @@
 #include "base/bitmap.h"
-#include "base/json_outline.h"
-#include "base/machine_limits.h"
+#include "base/json/json_outline.h"
+#include "base/os/machine_limits.h"
 #include "base/parallel.h"
 #include "support/helpers.h"
 #include "support/seeded.h"

@@ -1,4 +1,4 @@
-#include "base/bulk_file.h"
+#include "base/os/bulk_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 #include "base/crypto.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "filecoin/key_directory.h"
 #include "filecoin/official_keys.h"
 #include "filecoin/porep/challenges.h"

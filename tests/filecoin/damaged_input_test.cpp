@@ -1,4 +1,4 @@
-#include "base/json_slice.h"
+#include "base/json/json_slice.h"
 #include "filecoin/porep/c1.h"
 #include "filecoin/post/sector_proof.h"
 #include "filecoin/proof_kinds.h"

@@ -33,8 +33,8 @@ function(instrument name)
   set(parsers ${parsers} ${ARGN} PARENT_SCOPE)
 endfunction()
 
-instrument(json_parsers base/bytes.cpp base/json.cpp base/json_fault.cpp base/json_outline.cpp
-  base/json_scan.cpp base/json_slice.cpp frontends/damocles/processor_lines.cpp frontends/lotus/api_info.cpp
+instrument(json_parsers base/bytes.cpp base/json/json.cpp base/json/json_fault.cpp base/json/json_outline.cpp
+  base/json/json_scan.cpp base/json/json_slice.cpp frontends/damocles/processor_lines.cpp frontends/lotus/api_info.cpp
   frontends/lotus/messages.cpp filecoin/commitment_cid.cpp sectors/expected_sectors.cpp
   filecoin/porep/c1_reader.cpp filecoin/porep/decode.cpp filecoin/porep/seal_type.cpp)
 instrument(binary_parsers filecoin/bincode.cpp filecoin/vanilla.cpp filecoin/post/decode.cpp

@@ -1,7 +1,7 @@
 #include <memory>
 
-#include "base/file.h"
-#include "base/json_outline.h"
+#include "base/json/json_outline.h"
+#include "base/os/file.h"
 #include "filecoin/porep/c1.h"
 #include "filecoin/porep/decode.h"
 #include "frontends/damocles/processor_lines.h"

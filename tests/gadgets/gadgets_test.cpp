@@ -1,6 +1,6 @@
 #include "algebra/fr_lanes.h"
 #include "base/crypto.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "filecoin/sampling.h"
 #include "gadgets/insertion.h"
 #include "gadgets/poseidon.h"

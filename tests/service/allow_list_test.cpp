@@ -1,4 +1,4 @@
-#include "service/allow_list.h"
+#include "service/net/allow_list.h"
 
 #include "support/helpers.h"
 #include "support/seeded.h"

@@ -1,7 +1,7 @@
 // Naming a card, and finding who else uses it.
 #include "cli/doctor/card_users.h"
 #include "engine/pretend_machine.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 namespace grotto::test {
 namespace {

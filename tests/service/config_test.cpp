@@ -1,7 +1,7 @@
-#include "service/config.h"
+#include "service/config/config.h"
 
 #include "frontends/grpc/job_registry.h"
-#include "service/config_values.h"
+#include "service/config/config_values.h"
 #include "support/helpers.h"
 
 namespace grotto::test {

@@ -7,7 +7,7 @@
 
 #include "algebra/curve.h"
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/uuid.h"
 
 namespace grotto::test {

@@ -5,7 +5,7 @@
 #include "api/request_file.h"
 #include "api/request_message.h"
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/parallel.h"
 #include "base/uuid.h"
 #include "filecoin/porep/c1.h"

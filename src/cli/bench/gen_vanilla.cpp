@@ -1,7 +1,7 @@
 // cuzk-bench's gen-vanilla. Scripts depend on its flags, its files and its last lines.
 #include <sstream>
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/with_readers.h"

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "cli/doctor/findings.h"
 #include "sectors/readers.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 namespace grotto::cli {
 

@@ -8,7 +8,7 @@
 #include "filecoin/official_keys.h"
 #include "filecoin/proof_kinds.h"
 #include "filecoin/reference_witness.h"
-#include "service/readiness.h"
+#include "service/report/readiness.h"
 
 namespace grotto::cli {
 namespace {

@@ -2,10 +2,10 @@
 #include <fmt/ranges.h>
 
 #include "backend/cuda/cuda_backend.h"
-#include "base/machine_limits.h"
+#include "base/os/machine_limits.h"
 #include "cli/doctor/card_users.h"
 #include "cli/doctor/doctor.h"
-#include "service/credentials.h"
+#include "service/net/credentials.h"
 
 namespace grotto::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/doctor/doctor.h"
 #include "engine/engine.h"
 #include "filecoin/proof_kinds.h"
-#include "service/readiness.h"
+#include "service/report/readiness.h"
 
 namespace grotto::cli {
 namespace {

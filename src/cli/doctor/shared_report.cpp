@@ -5,8 +5,8 @@
 #include <fstream>
 
 #include "backend/cuda/cuda_backend.h"
-#include "base/file.h"
-#include "base/machine_limits.h"
+#include "base/os/file.h"
+#include "base/os/machine_limits.h"
 #include "base/parallel.h"
 
 namespace grotto::cli {

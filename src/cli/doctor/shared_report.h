@@ -4,7 +4,7 @@
 
 #include "cli/report.h"
 #include "engine/jobs/job.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 namespace grotto::cli {
 

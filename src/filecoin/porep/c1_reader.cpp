@@ -1,6 +1,6 @@
 #include "base/error.h"
-#include "base/json_fault.h"
-#include "base/json_outline.h"
+#include "base/json/json_fault.h"
+#include "base/json/json_outline.h"
 #include "base/parallel.h"
 #include "filecoin/porep/c1.h"
 

@@ -3,7 +3,7 @@
 #include <climits>
 #include <nlohmann/json.hpp>
 
-#include "base/json_slice.h"
+#include "base/json/json_slice.h"
 
 namespace grotto::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "api/proving.pb.h"
 #include "frontends/damocles/processor_lines.h"
-#include "service/log.h"
+#include "service/report/log.h"
 
 namespace grotto::cli {
 

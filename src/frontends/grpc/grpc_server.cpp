@@ -9,7 +9,7 @@
 #include "frontends/grpc/health_service.h"
 #include "frontends/grpc/proving_service.h"
 #include "frontends/grpc/tls.h"
-#include "service/introspection.h"
+#include "service/report/introspection.h"
 
 namespace grotto {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/uuid.h"
 #include "frontends/grpc/call_failure.h"
 #include "frontends/grpc/status_message.h"
-#include "service/outcome_message.h"
+#include "service/report/outcome_message.h"
 
 namespace grotto {
 namespace {

@@ -3,7 +3,7 @@
 #include <openssl/crypto.h>
 
 #include "base/crypto.h"
-#include "service/credentials.h"
+#include "service/net/credentials.h"
 
 namespace grotto {
 namespace {

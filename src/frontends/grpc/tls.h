@@ -3,8 +3,8 @@
 
 #include <grpcpp/security/server_credentials.h>
 
-#include "service/config.h"
-#include "service/denials.h"
+#include "service/config/config.h"
+#include "service/net/denials.h"
 
 namespace grotto {
 

@@ -5,7 +5,7 @@
 #include "frontends/http/page_json.h"
 #include "frontends/http/pages.h"
 #include "frontends/http/status_json.h"
-#include "service/config_values.h"
+#include "service/config/config_values.h"
 
 namespace grotto {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/http_port.h"
+#include "service/net/http_port.h"
 #include "service/prover_state.h"
 
 namespace grotto {

@@ -5,7 +5,7 @@
 
 #include "api/kind_labels.h"
 #include "frontends/http/status_json.h"
-#include "service/introspection.h"
+#include "service/report/introspection.h"
 
 namespace grotto {
 namespace {

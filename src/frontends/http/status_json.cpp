@@ -4,7 +4,7 @@
 
 #include "api/kind_labels.h"
 #include "api/message_json.h"
-#include "service/introspection.h"
+#include "service/report/introspection.h"
 
 namespace grotto {
 namespace {

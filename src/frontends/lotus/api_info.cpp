@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 
 namespace grotto::lotus {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "engine/jobs/host_ledger.h"
-#include "service/http_port.h"
+#include "service/net/http_port.h"
 
 namespace grotto::lotus {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "frontends/lotus/miner.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 namespace grotto::lotus {
 

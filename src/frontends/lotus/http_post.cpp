@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "fetch/authorities.h"
 
 namespace grotto::lotus {

@@ -1,6 +1,6 @@
 #include "frontends/lotus/local_stores.h"
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "sectors/sector_file.h"
 
 namespace grotto::lotus {

@@ -1,6 +1,6 @@
 #include "frontends/lotus/messages.h"
 
-#include "base/json_scan.h"
+#include "base/json/json_scan.h"
 #include "filecoin/commitment_cid.h"
 #include "filecoin/snap/update.h"
 

@@ -1,7 +1,7 @@
 // What a miner sends, read from its JSON. All of it is untrusted, and errors are bad_input.
 #pragma once
 
-#include "base/json_slice.h"
+#include "base/json/json_slice.h"
 #include "sectors/post_vanilla.h"
 
 namespace grotto::lotus {

@@ -1,6 +1,6 @@
 #include "frontends/lotus/miner.h"
 
-#include "base/json.h"
+#include "base/json/json.h"
 
 namespace grotto::lotus {
 namespace {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "frontends/lotus/miner.h"
-#include "service/http_port.h"
+#include "service/net/http_port.h"
 
 namespace grotto::lotus {
 

@@ -3,7 +3,7 @@
 #include "frontends/lotus/local_stores.h"
 #include "frontends/lotus/messages.h"
 #include "frontends/lotus/miner.h"
-#include "service/config.h"
+#include "service/config/config.h"
 
 namespace grotto::lotus {
 

@@ -3,7 +3,7 @@
 #include "backend/cuda/arithmetic/scalar_multiple.cuh"
 #include "backend/cuda/runtime/launch.cuh"
 #include "backend/cuda/runtime/transfer.h"
-#include "base/pages.h"
+#include "base/os/pages.h"
 
 namespace grotto::cuda {
 namespace {

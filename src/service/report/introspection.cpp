@@ -1,0 +1,85 @@
+#include "service/report/introspection.h"
+
+#include <sys/utsname.h>
+
+#include "api/kind_labels.h"
+#include "api/message_text.h"
+
+namespace grotto {
+
+v1::StageSpan span_message(const StageRecord& record, Clock::time_point daemon_start) {
+  v1::StageSpan span;
+  span.set_job(record.job.id);
+  span.set_request_id(record.job.label);
+  span.set_proof_kind(status_label(record.job.kind));
+  span.set_stage(std::string(record.span.stage));
+  span.set_start(to_seconds(record.span.start - daemon_start));
+  span.set_end(to_seconds(record.span.end - daemon_start));
+  if (record.partition) span.set_partition(*record.partition);
+  if (record.device) span.set_device(*record.device);
+  span.set_is_device_work(record.is_device_work);
+  return span;
+}
+
+v1::Timeline timeline_message(const ProverState& state) {
+  v1::Timeline message;
+  for (const DeviceInfo& device : state.engine.status().devices) message.add_devices(device.name);
+  for (const StageRecord& record : state.timeline.records())
+    *message.add_spans() = span_message(record, state.start);
+  for (const History::Failure& failure : state.history.failures()) {
+    if (!failure.ends_job) continue;
+    v1::UnprovedJob& job = *message.add_unproved_jobs();
+    job.set_job(failure.job.id);
+    job.set_end(to_seconds(failure.time - state.start));
+    job.set_result(failure.result);
+    job.set_cause(as_utf8(failure.message));
+  }
+  utsname machine{};
+  uname(&machine);
+  message.set_host(as_utf8(machine.nodename));
+  message.set_start_date(to_seconds(state.start_date.time_since_epoch()));
+  message.set_now(seconds_since(state.start));
+  message.set_peak_host_bytes(state.peak_memory.bytes());
+  return message;
+}
+
+v1::ReadinessReport readiness_message(const Readiness& readiness,
+                                      std::span<const DeviceStatus> devices) {
+  v1::ReadinessReport message;
+  message.set_ready(readiness.is_ready());
+  for (const std::string& obstacle : readiness.obstacles) message.add_obstacles(as_utf8(obstacle));
+  for (const CircuitReadiness& circuit : readiness.circuits) {
+    v1::ReadinessReport::Circuit& entry = *message.add_circuits();
+    entry.set_circuit_id(circuit.id.name());
+    entry.set_state(std::string(circuit.state_name()));
+    entry.set_reason(as_utf8(circuit.reason));
+    entry.set_fix(as_utf8(circuit.fix));
+    entry.set_expected(circuit.is_expected);
+  }
+  for (const DeviceStatus& device : devices) {
+    v1::ReadinessReport::Device& entry = *message.add_devices();
+    entry.set_label(device.label());
+    entry.set_name(device.name);
+    entry.set_pci_address(device.pci_address);
+    entry.set_uuid(device.uuid);
+    entry.set_service(std::string(service_name(device.service)));
+  }
+  message.set_why_on_cpu(as_utf8(readiness.why_on_cpu));
+  message.set_development_keys(readiness.allows_development_keys);
+  return message;
+}
+
+v1::LotusStatus lotus_message(const LotusStatus& status) {
+  v1::LotusStatus message;
+  for (const auto& [role, registration] : status.registrations) {
+    v1::LotusStatus::Registration& entry = *message.add_registrations();
+    entry.set_role(std::string(role_name(role)));
+    entry.set_registered(registration.is_registered);
+    entry.set_detail(as_utf8(registration.detail));
+  }
+  message.set_unanswered_calls(status.unanswered_calls);
+  message.set_skipped_sectors(status.skipped_sectors);
+  return message;
+}
+
+}  // namespace grotto

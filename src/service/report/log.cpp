@@ -1,0 +1,174 @@
+#include "service/report/log.h"
+
+#include <spdlog/pattern_formatter.h>
+
+#include <nlohmann/json.hpp>
+
+#include "api/kind_labels.h"
+
+namespace grotto {
+namespace {
+
+std::string name_of(const JobTag& job) {
+  return fmt::format("{} job {} {}", kind_name(job.kind), job.id, quote(job.label));
+}
+
+nlohmann::json fields_of(const JobTag& job, std::string_view event,
+                         nlohmann::json fields = nlohmann::json::object()) {
+  fields["event"] = event;
+  fields["proof_kind"] = metric_label(job.kind);
+  fields["request_id"] = job.label;
+  if (job.id != 0) fields["job"] = job.id;
+  return fields;
+}
+
+}  // namespace
+
+struct Log::Entry {
+  spdlog::level::level_enum level;
+  std::string message;
+  nlohmann::json fields;  // A text log leaves these out, so the message must say it all.
+};
+
+Log::Log(const std::string& level, LogFormat format, bool with_timeline, Stream stream)
+    : least_level_(spdlog::level::from_str(level)),
+      format_(format),
+      with_timeline_(with_timeline),
+      writer_(stream, std::bind_front(&Log::describe_loss, this)) {
+  if (with_timeline && stream != Stream::error)
+    timeline_writer_.emplace(Stream::error, std::bind_front(&Log::describe_loss, this));
+}
+
+std::string Log::describe_loss(uint64_t count) const {
+  return line_of({spdlog::level::warn,
+                  fmt::format("{} log lines were dropped while the log was not being read", count),
+                  {{"event", "log_lines_dropped"}, {"count", count}}});
+}
+
+void Log::info(std::string_view message) const {
+  write({spdlog::level::info, std::string(message)});
+}
+
+void Log::warn(std::string_view message) const {
+  write({spdlog::level::warn, std::string(message)});
+}
+
+void Log::error(std::string_view message) const {
+  write({spdlog::level::err, std::string(message)});
+}
+
+void Log::stage_ended(const StageRecord& record) {
+  if (with_timeline_ && record.partition) write_timeline(record);
+  const auto level =
+      record.span.stage == stage::kLoadKey ? spdlog::level::info : spdlog::level::debug;
+  if (level < least_level_) return;
+
+  nlohmann::json fields{{"stage", record.span.stage}, {"seconds", record.span.seconds()}};
+  if (record.partition) fields["partition"] = *record.partition;
+  if (record.device) fields["device"] = *record.device;
+  write({level,
+         fmt::format("{}: {} took {:.3f} s", name_of(record.job), record.span.stage,
+                     record.span.seconds()),
+         fields_of(record.job, "stage", fields)});
+}
+
+void Log::key_opened(const CircuitId& id, KeyForm form, const std::string& path) {
+  write(
+      {spdlog::level::info,
+       fmt::format("{} is proved with the {} key in {}", id.name(), form_name(form), path),
+       {{"event", "key"}, {"circuit", id.name()}, {"key_form", form_name(form)}, {"path", path}}});
+}
+
+void Log::retried(const JobTag& job, size_t device, const Error& error) {
+  const bool is_on_device = error.cause() == Cause::device || error.cause() == Cause::device_full;
+  write({spdlog::level::warn,
+         fmt::format("{} will be tried again after a failure{}: {}", name_of(job),
+                     is_on_device ? fmt::format(" on device {}", device) : "", error.what()),
+         fields_of(job, "retried", {{"device", device}, {"error", error.what()}})});
+}
+
+void Log::job_ended(const JobTag& job, const Outcome& outcome) {
+  for (const std::string& warning : outcome.warnings) {
+    write({spdlog::level::warn, fmt::format("{}: {}", name_of(job), warning),
+           fields_of(job, "warning")});
+  }
+  const double seconds = to_seconds(outcome.timings.total);
+  if (outcome.error) {
+    write(
+        {spdlog::level::err,
+         fmt::format("{} failed after {:.2f} s: {}", name_of(job), seconds, outcome.error->what()),
+         fields_of(job, "failed", {{"seconds", seconds}, {"error", outcome.error->what()}})});
+  } else {
+    const std::string_view event = outcome.proof.empty() ? "cancelled" : "proved";
+    write({spdlog::level::info,
+           fmt::format("{} was {} after {:.2f} s{}", name_of(job), event, seconds,
+                       outcome.has_timed_out ? ": its caller's deadline passed" : ""),
+           fields_of(job, event, {{"seconds", seconds}})});
+  }
+}
+
+void Log::service_changed(size_t device, const DeviceStatus& status) {
+  auto level = status.service == Service::out ? spdlog::level::err : spdlog::level::warn;
+  if (status.service == Service::serving) level = spdlog::level::info;
+  write({level,
+         status.describe(),
+         {{"event", "device"}, {"device", device}, {"service", service_name(status.service)}}});
+}
+
+void Log::refused(const JobTag& job, const Error& error) const {
+  write({spdlog::level::warn,
+         fmt::format("{} request {} was refused: {}", kind_name(job.kind), quote(job.label),
+                     error.what()),
+         fields_of(job, "refused", {{"error", error.what()}})});
+}
+
+std::string Log::line_of(const Entry& entry) const {
+  std::string text = entry.message;
+  if (format_ == LogFormat::json) {
+    nlohmann::json object = entry.fields;
+    object["message"] = entry.message;
+    // Escape all but ASCII, because some Unicode characters end a line or steer a terminal.
+    text = object.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+    text = text.substr(1, text.size() - 2);  // spdlog's pattern adds the braces.
+  }
+  spdlog::pattern_formatter formatter(format_ == LogFormat::json
+                                          ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})"
+                                          : "%Y-%m-%dT%H:%M:%S.%eZ %l %v",
+                                      spdlog::pattern_time_type::utc);
+  spdlog::memory_buf_t line;
+  formatter.format(spdlog::details::log_msg("grotto", entry.level, text), line);
+  return {line.data(), line.size()};
+}
+
+void Log::write(const Entry& entry) const {
+  if (entry.level >= least_level_) writer_.write(line_of(entry));
+}
+
+// A stage is reported when it ends, so the lines carry true times but do not come in their order.
+void Log::write_timeline(const StageRecord& record) {
+  // TIMELINE lines have no quoting, so an id must not be able to start a field or a line.
+  std::string id = record.job.label;
+  std::ranges::replace_if(id, [](unsigned char c) { return c == ',' || c < ' ' || c > '~'; }, '_');
+  const auto print = [&](Clock::time_point when, std::string_view event,
+                         const std::string& detail) {
+    (timeline_writer_ ? *timeline_writer_ : writer_)
+        .write(fmt::format("TIMELINE,{},{},{},{}\n", to_milliseconds(when - start_), event, id,
+                           detail));
+  };
+
+  const auto& [stage, start, end] = record.span;
+  const std::string partition = fmt::format("partition={}", record.partition.value_or(0));
+  const std::string worker = fmt::format("worker={},{}", record.device.value_or(0), partition);
+  if (stage == stage::kWitness) {
+    print(start, "SYNTH_START", partition);
+    print(end, "SYNTH_END", fmt::format("{},synth_ms={}", partition, to_milliseconds(end - start)));
+    print(end, "GPU_QUEUE", partition);
+  } else if (stage == stage::kUpload) {
+    print(start, "GPU_PICKUP", worker);
+  } else if (stage == stage::kDevice) {
+    print(start, "GPU_START", worker);
+    print(end, "GPU_END", fmt::format("{},gpu_ms={}", worker, to_milliseconds(end - start)));
+  }
+}
+
+}  // namespace grotto
