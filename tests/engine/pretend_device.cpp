@@ -181,7 +181,10 @@ class PretendDevice final : public Backend {
   std::unique_ptr<LoadedKey> load(const ProvingKey& key, HostCopy& copy, Room room,
                                   const Progress& progress) override {
     if (room.is_for_known_answer) {
-      const Point<G1> damage = card_.machine.pass(fmt::format("test of {}", card_.index));
+      // One test of a card loads a plain key and then a derived one.
+      const bool begins_test = key.shape().form() == KeyForm::plain;
+      const Point<G1> damage =
+          begins_test ? card_.machine.pass(fmt::format("test of {}", card_.index)) : Point<G1>();
       return std::make_unique<TestKey>(cpu::make_backend()->load(key, copy, room, progress),
                                        damage);
     }
