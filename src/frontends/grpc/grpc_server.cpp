@@ -60,7 +60,9 @@ class Entrance {
           if (!peer.empty() && !allow.empty() && !denials.check(allow, "daemon.allow", peer))
             continue;
           meter.add(socket.number(), port);
-          Acceptor::NewConnectionParameters connection{.fd = socket.release()};
+          // Newer gRPC insists on a listener's descriptor, but only passes the number on.
+          Acceptor::NewConnectionParameters connection{.listener_fd = socket.number(),
+                                                       .fd = socket.release()};
           acceptor_->HandleNewConnection(&connection);
         }
       }

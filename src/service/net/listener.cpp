@@ -151,6 +151,7 @@ Listener::~Listener() {
 std::vector<Listener::Accepted> Listener::await_callers() {
   constexpr std::chrono::milliseconds kMoment(100);
   std::vector<pollfd> events;
+  events.reserve(sockets_.size());
   for (const Descriptor& socket : sockets_) events.push_back({socket.number(), POLLIN});
   poll(events.data(), events.size(), kMoment.count());
 
