@@ -14,8 +14,8 @@ PARTITIONS = 10
 
 
 def draw_kernels(axes: Any, results: Json) -> None:
-    sizes = range(20, 28)
     ours, theirs = results["kernels"], results["peer_kernels"]
+    sizes = sorted(map(int, theirs["ntt_ms"]))
     msm = [theirs["msm_g1_ms"][str(n)] / ours[f"msm_g1/{n}"]["ms"] for n in sizes]
     ntt = [2 * theirs["ntt_ms"][str(n)] / ours[f"ntt_pair/{n}"]["ms"] for n in sizes]
     axes.plot(sizes, msm, "o-", label="G1 MSM")
@@ -42,7 +42,7 @@ def draw_proofs(axes: Any, results: Json) -> None:
         axes.barh(list(runs), seconds, left=done, label=stage)
         done = [before + part for before, part in zip(done, seconds, strict=True)]
     axes.invert_yaxis()
-    axes.set(title="GPU time for a 32 GiB PoRep", xlabel="seconds", xlim=(0, 10))
+    axes.set(title="GPU time for a 32 GiB PoRep", xlabel="seconds", xlim=(0, 8.5))
     axes.legend(frameon=False, loc="lower right")
 
 
