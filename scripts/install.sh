@@ -161,7 +161,8 @@ install_package_environment() {
   echo "Installing the packages' compilers and libraries under build/tools" >&2
   local create=(micromamba create --yes --quiet --override-channels -c conda-forge --file "$list"
     --root-prefix "$tools/package/cache")
-  rm -rf "$tools/package"/{build,ship}
+  # The packages' build folder remembers the old libraries' files, so it goes with them.
+  rm -rf "$tools/package"/{build,ship} build/release
   "${create[@]}" --prefix "$tools/package/build"
   "${create[@]}" --prefix "$tools/package/ship" --relocate-prefix /usr/lib
   cp "$list" "$tools/package/installed.txt"
