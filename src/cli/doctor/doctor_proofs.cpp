@@ -12,6 +12,8 @@ namespace grotto::cli {
 namespace {
 
 constexpr auto kPoll = std::chrono::milliseconds(100);
+constexpr auto kFixForFaultyCard =
+    "look for Xid errors in the kernel's log, and at what nvidia-smi says of it";
 
 // The engine waits without limit for GPU memory that another process holds, and says so only here.
 class MemoryWait final : public Observer {
@@ -68,8 +70,7 @@ bool passes_test(const Engine& engine, Findings& findings) {
   if (device.service == Service::serving) {
     findings.ok(device.label(), device.reason);
   } else {
-    findings.problem(device.label(), device.describe(),
-                     "look for Xid errors in the kernel's log, and at what nvidia-smi says of it");
+    findings.problem(device.label(), device.describe(), kFixForFaultyCard);
   }
   return device.service == Service::serving;
 }
@@ -87,7 +88,7 @@ void time_additions(const DeviceInfo& card, const Config& config, Findings& find
                      fmt::format("remove gpus.additions, which asks for {}", name_of(used)));
   } catch (const Error& error) {
     findings.problem(card.label(), fmt::format("timing its additions failed: {}", error.reason()),
-                     "look for Xid errors in the kernel's log, and at what nvidia-smi says of it");
+                     kFixForFaultyCard);
   }
 }
 
