@@ -21,6 +21,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror=switch>")
 
 find_package(PkgConfig REQUIRED)
 include(cmake/Blst.cmake)
+include(cmake/BuildInfo.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Protobuf.cmake)

@@ -36,8 +36,8 @@ grotto_layer(engine USES grotto_filecoin grotto_cpu grotto_cuda)
 grotto_layer(api USES grotto_filecoin PkgConfig::GRPC)
 grotto_add_protos(grotto_api api/health.proto api/proving.proto api/timeline.proto)
 
-grotto_layer(service USES grotto_engine grotto_sectors grotto_api spdlog::spdlog
-  PkgConfig::PROMETHEUS tomlplusplus::tomlplusplus)
+grotto_layer(service USES grotto_engine grotto_sectors grotto_api grotto_build_info
+  spdlog::spdlog PkgConfig::PROMETHEUS tomlplusplus::tomlplusplus)
 target_include_directories(grotto_service SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 # The packages' gRPC and protobuf log through Abseil. Debian 12's have hooks of their own.
 if(GRPC_protobuf_VERSION VERSION_GREATER_EQUAL 22)
@@ -64,7 +64,6 @@ grotto_layer(cli SOURCES ${cli_sources} USES grotto_daemon grotto_damocles grott
   grotto_fetch)
 add_executable(grotto cli/main.cpp)
 target_link_libraries(grotto PRIVATE grotto_cli)
-target_compile_definitions(grotto_cli PUBLIC GROTTO_VERSION="${PROJECT_VERSION}")
 
 # These layers spend their time waiting, so they are compiled for a quick build.
 foreach(layer fetch api service grpc http damocles lotus daemon cli)

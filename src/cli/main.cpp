@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
+#include "service/build_info.h"
 
 namespace grotto::cli {
 namespace {
@@ -55,7 +56,7 @@ int main(int argc, char** argv) {
   const std::string name = std::filesystem::path(argv[0]).filename();
   return Command::main(name, "Groth16 prover for Filecoin", {argv + 1, argv + argc},
                        [&](Command program) {
-                         program.version("grotto " GROTTO_VERSION);
+                         program.version(std::string("grotto ") + grotto::build_version());
                          if (is_cuzk_daemon(name)) {
                            declare_serve(program, /*as_cuzk=*/true);
                          } else if (name == "cuzk-bench") {

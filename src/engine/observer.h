@@ -11,6 +11,7 @@ struct JobTag {
   JobId id = 0;
   std::string label;
   ProofKind kind = ProofKind::porep;
+  Origin origin;
 };
 
 namespace stage {

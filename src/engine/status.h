@@ -47,6 +47,7 @@ struct EngineStatus {
   uint64_t host_budget = 0;
   uint64_t host_reserved = 0;
   bool is_accepting = true;
+  bool is_paused = false;  // It finishes the sealing jobs that it has, and takes only PoSts.
 
   bool has_loaded(const CircuitId& id) const {
     return std::ranges::any_of(

@@ -8,6 +8,7 @@
 #include "base/os/file.h"
 #include "base/os/machine_limits.h"
 #include "base/parallel.h"
+#include "service/build_info.h"
 
 namespace grotto::cli {
 namespace {
@@ -101,7 +102,7 @@ void SharedReport::add_failure(const CircuitId& id, const DeviceInfo& device, co
 
 void SharedReport::write(const std::filesystem::path& path, size_t problems) const {
   const Report whole{
-      {"grotto", GROTTO_VERSION}, {"problems", problems}, {"machine", machine_}, {"keys", keys_}};
+      {"grotto", build_version()}, {"problems", problems}, {"machine", machine_}, {"keys", keys_}};
   const std::string text = whole.dump(2, ' ', false, Report::error_handler_t::replace) + '\n';
   in_context(path.string(), [&] { write_file(path, as_bytes(text)); });
 }

@@ -26,6 +26,7 @@ struct DeviceStatus : DeviceInfo {
   Service service = Service::checking;
   std::string reason;       // For the latest change of service.
   uint64_t free_bytes = 0;  // Filled in only by Engine::devices.
+  bool is_paused = false;  // By an operator, so it is given work only if no other device can do it.
 
   // A check takes only a moment, so the device keeps its keys and its running work meanwhile.
   bool is_in_trouble() const { return service > Service::checking; }

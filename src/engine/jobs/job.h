@@ -4,6 +4,7 @@
 #include <functional>
 #include <future>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/error.h"
@@ -15,6 +16,13 @@
 namespace grotto {
 
 using JobId = uint64_t;
+
+// Who asked for a job, and whose sector it is about, as far as that is known.
+struct Origin {
+  std::string caller;             // Such as "lotus", or a gRPC caller's address.
+  std::optional<uint64_t> miner;  // The actor id.
+  std::optional<uint64_t> sector;
+};
 
 struct Timings {
   Clock::duration queue{};      // From arrival until work began on its witnesses.
@@ -29,11 +37,13 @@ struct Outcome {
 
   Status status = Status::completed;
   bool has_timed_out = false;  // It was cancelled because its caller's deadline had passed.
-  Bytes proof;                 // Verified.
+  bool is_cancelled_by_operator = false;  // So its caller still waits, and must be told.
+  Bytes proof;                            // Verified.
   std::optional<Error> error;
   std::vector<std::string> warnings;
   Timings timings;
   KeyForm key_form = KeyForm::plain;  // Of the key that its last sums were made with.
+  std::set<size_t> devices;           // That were given its sums, as indices into the engine's.
 
   std::string_view result_name() const {
     if (has_timed_out) return "timed_out";
@@ -45,7 +55,7 @@ struct Outcome {
 // that submitted the job has returned. It must not wait for anything, but may call the engine.
 using OnAnswer = std::function<void(const Outcome&)>;
 
-enum class Cancellation : uint8_t { by_caller, by_deadline };
+enum class Cancellation : uint8_t { by_caller, by_deadline, by_operator };
 
 struct Submission {
   Request request;
@@ -53,6 +63,9 @@ struct Submission {
   std::string label;  // The caller's name for the job, which need not be unique.
   OnAnswer on_answer;
   Reservation memory;  // What the front end reserved while receiving the request, if anything.
+  Origin
+      origin;  // The engine adds the miner and the sector, if the request or its payload has them.
+  bool was_accepted = false;  // Its caller has been promised a result, so a pause lets it in.
 };
 
 struct Ticket {

@@ -61,7 +61,8 @@ void JobQueue::check_room(Lane lane) const {
 }
 
 Ticket JobQueue::add(Submission submission, Clock::time_point now) {
-  const JobTag tag{++last_id_, std::move(submission.label), submission.request.kind};
+  const JobTag tag{++last_id_, std::move(submission.label), submission.request.kind,
+                   std::move(submission.origin)};
   auto job = std::make_shared<Job>(tag, submission.priority, now, std::move(submission.on_answer));
   job->request_ = std::move(submission.request);
   job->statement_ = std::make_shared<Held<Statement>>();

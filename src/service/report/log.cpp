@@ -39,6 +39,8 @@ Log::Log(const std::string& level, LogFormat format, bool with_timeline, Stream 
     timeline_writer_.emplace(Stream::error, std::bind_front(&Log::describe_loss, this));
 }
 
+void Log::set_level(const std::string& level) { least_level_ = spdlog::level::from_str(level); }
+
 std::string Log::describe_loss(uint64_t count) const {
   return line_of({spdlog::level::warn,
                   fmt::format("{} log lines were dropped while the log was not being read", count),

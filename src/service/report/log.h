@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "engine/observer.h"
 #include "service/config/config.h"
 #include "service/report/log_writer.h"
@@ -17,6 +19,8 @@ class Log final : public Observer {
   uint64_t dropped_lines() const {
     return writer_.dropped_lines() + (timeline_writer_ ? timeline_writer_->dropped_lines() : 0);
   }
+
+  void set_level(const std::string& level);  // From any thread.
 
   void info(std::string_view message) const;
   void warn(std::string_view message) const;
@@ -39,7 +43,7 @@ class Log final : public Observer {
   void write(const Entry& entry) const;
   void write_timeline(const StageRecord& record);
 
-  int least_level_;  // As spdlog numbers them.
+  std::atomic<int> least_level_;  // As spdlog numbers them.
   LogFormat format_;
   bool with_timeline_;
   Clock::time_point start_ = Clock::now();
