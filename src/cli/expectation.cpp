@@ -70,7 +70,7 @@ Expectation Expectation::of(const CircuitId& id, const KeyShape& shape, const Ha
     expected.cases.push_back({input, forecast});
   };
   const bool tells_sectors_apart =
-      id.kind == ProofKind::porep && by_form(shape.form(), false, true);
+      by_kind(id.kind, {true, false, false, false}) && by_form(shape.form(), false, true);
   if (tells_sectors_apart) add_case("an empty sector", cuda::kEmptySector);
   add_case(tells_sectors_apart ? "a sector with data" : "any input", cuda::kSectorWithData);
   return expected;

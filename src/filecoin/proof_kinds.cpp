@@ -76,10 +76,12 @@ uint64_t decoding_memory(const Request& request) {
 }
 
 Request make_sample(const CircuitId& id, const SampleOptions& options) {
-  if (id.kind != ProofKind::wpost && (options.sectors || options.partition_index != 0)) {
+  const bool has_many_sectors = by_kind(id.kind, {false, false, true, false});
+  if (!has_many_sectors && (options.sectors || options.partition_index != 0)) {
     throw bad_input("only a WindowPoSt sample takes a number of sectors or a partition index");
   }
-  if (id.kind != ProofKind::porep && options.is_cc) {
+  const bool may_be_empty = by_kind(id.kind, {true, false, false, false});
+  if (!may_be_empty && options.is_cc) {
     throw bad_input("only a PoRep sample can be of an empty (CC) sector");
   }
   const auto number = options.registered_proof;

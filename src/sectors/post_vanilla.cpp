@@ -39,8 +39,8 @@ void PostRequests::throw_any_fault() const {
 }
 
 Patience patience_for(ProofKind kind, Clock::duration limit) {
-  return kind == ProofKind::winning ? Patience::of_winning_post(limit)
-                                    : Patience::of_window_post(limit);
+  return post::window_or_winning(kind, Patience::of_window_post(limit),
+                                 Patience::of_winning_post(limit));
 }
 
 PostRequests read_post(const PostOrder& order, Readers& readers, const Patience& patience) {

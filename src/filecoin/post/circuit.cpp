@@ -6,7 +6,8 @@ namespace grotto::post {
 
 Slot slot_at(const CircuitId& id, std::span<const SectorProof> sectors, size_t index) {
   const SectorProof& sector = sectors[std::min(index, sectors.size() - 1)];
-  if (id.kind == ProofKind::winning) return {sector, std::span(sector.openings).subspan(index, 1)};
+  const bool spreads_one_sector = window_or_winning(id.kind, false, true);
+  if (spreads_one_sector) return {sector, std::span(sector.openings).subspan(index, 1)};
   return {sector, sector.openings};
 }
 
@@ -32,7 +33,7 @@ void synthesize(Synthesizer& cs, const CircuitId& id, std::span<const SectorProo
 
 Synthesis blank_synthesis(const CircuitId& id) {
   const Shape shape = Shape::of(id);
-  const size_t count = id.kind == ProofKind::winning ? shape.slots : shape.challenges;
+  const size_t count = window_or_winning(id.kind, shape.challenges, shape.slots);
   SectorProof sector{.openings = std::vector(count, MerkleProof::blank(id.size.replica_tree()))};
   return [id, sector = std::move(sector)](Synthesizer& cs) { synthesize(cs, id, {&sector, 1}); };
 }

@@ -4,21 +4,31 @@
 #include "base/error.h"
 
 namespace grotto::post {
+namespace {
 
-Shape Shape::of(const CircuitId& id) {
-  constexpr std::array<size_t, SectorSize::kCount> kWindowSlots{2, 2, 2, 2349, 2300};
-  return id.kind == ProofKind::winning ? Shape{66, 1} : Shape{kWindowSlots[id.size.index()], 10};
-}
+using Family = PostType::Family;
 
-PostType::Family PostType::family_of(ProofKind kind, uint64_t registered_proof) {
+Family window_family(uint64_t registered_proof) {
   const uint64_t family = registered_proof / SectorSize::kCount;
-  if (kind == ProofKind::winning) {
-    if (family == 0) return Family::winning;
-    throw bad_input("registered proof {} is not a WinningPoSt type (0 to 4)", registered_proof);
-  }
   if (registered_proof == 0 || family == 2) return Family::window_v1_2;
   if (family == 1) return Family::window_v1_0;
   throw bad_input("registered proof {} is not a WindowPoSt type (5 to 14)", registered_proof);
+}
+
+Family winning_family(uint64_t registered_proof) {
+  if (registered_proof < SectorSize::kCount) return Family::winning;
+  throw bad_input("registered proof {} is not a WinningPoSt type (0 to 4)", registered_proof);
+}
+
+}  // namespace
+
+Shape Shape::of(const CircuitId& id) {
+  constexpr std::array<size_t, SectorSize::kCount> kWindowSlots{2, 2, 2, 2349, 2300};
+  return window_or_winning(id.kind, Shape{kWindowSlots[id.size.index()], 10}, Shape{66, 1});
+}
+
+Family PostType::family_of(ProofKind kind, uint64_t registered_proof) {
+  return window_or_winning(kind, window_family, winning_family)(registered_proof);
 }
 
 PostType PostType::of(ProofKind kind, uint64_t number) {
@@ -36,7 +46,7 @@ PostType PostType::of_name(ProofKind kind, std::string_view name) {
     }
   }
   throw bad_input("{} is not a registered {} proof", quote(name),
-                  kind == ProofKind::winning ? "WinningPoSt" : "WindowPoSt");
+                  window_or_winning(kind, "WindowPoSt", "WinningPoSt"));
 }
 
 std::string PostType::name() const {

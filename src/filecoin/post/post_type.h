@@ -1,8 +1,26 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "filecoin/circuit_id.h"
 
 namespace grotto::post {
+
+// Like by_kind, for code that only a PoSt reaches. A new kind of PoSt needs a third choice, and no
+// caller compiles until it has given one.
+template <class T>
+constexpr T window_or_winning(ProofKind kind, T for_window, T for_winning) {
+  switch (kind) {
+    case ProofKind::wpost:
+      return for_window;
+    case ProofKind::winning:
+      return for_winning;
+    case ProofKind::porep:
+    case ProofKind::snap:
+      break;
+  }
+  throw std::logic_error("a sealing proof is not a PoSt");
+}
 
 // WindowPoSt and WinningPoSt are one circuit in two shapes: a row of slots, each opening some
 // leaves of one sector.

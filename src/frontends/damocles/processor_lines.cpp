@@ -70,7 +70,7 @@ sectors::PostOrder read_post_task(ProofKind kind, const JsonSlice& slice) {
                            decode_element(task["seed"].bytes32(), "seed"),
                            {}};
   const JsonSlice replicas = fields["replicas"];
-  const size_t most = kind == ProofKind::winning ? 1 : kMostReplicas;
+  const auto most = post::window_or_winning<size_t>(kind, kMostReplicas, 1);
   if (const size_t count = replicas.size(); count == 0 || count > most)
     throw bad_input("replicas has {} entries, and the limits are 1 and {}", count, most);
   replicas.for_each_item([&](const JsonSlice& replica) { add_replica(replica, order); });

@@ -83,7 +83,8 @@ std::string TaskLoop::answer_post(uint64_t id, const sectors::PostOrder& order) 
     log_.warn(fmt::format("task {}: sector {} is bad: {}", id, number, fault));
     bad_sectors.push_back(number);
   }
-  if (kind_ == ProofKind::winning) read.throw_any_fault();
+  const bool may_skip_sectors = post::window_or_winning(kind_, true, false);
+  if (!may_skip_sectors) read.throw_any_fault();
   return bad_sectors.empty() ? answer_with_proofs(id, std::move(read.partitions))
                              : bad_sectors_line(id, bad_sectors);
 }

@@ -143,11 +143,12 @@ Request read_sealing_call(ProofKind kind, std::string_view params) {
 }
 
 PostCall PostCall::read(ProofKind kind, std::string_view text) {
-  const bool is_window = kind == ProofKind::wpost;
-  const Params params(text, is_window ? 5 : 4);
-  const uint64_t partition = is_window ? params.parsed(3, "the partition").root().integer() : 0;
+  const bool names_partition = post::window_or_winning(kind, true, false);
+  const Params params(text, names_partition ? 5 : 4);
+  const uint64_t partition =
+      names_partition ? params.parsed(3, "the partition").root().integer() : 0;
   if (partition > UINT32_MAX) throw bad_input("the partition, {}, is too large", partition);
-  const std::string randomness = bytes_in(params.slice(is_window ? 4 : 3, "the randomness"));
+  const std::string randomness = bytes_in(params.slice(names_partition ? 4 : 3, "the randomness"));
   PostCall call{post::PostType::of(kind, params.parsed(0, "the proof type").root().integer()),
                 params.parsed(1, "the miner").root().integer(),
                 {},

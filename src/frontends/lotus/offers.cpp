@@ -15,7 +15,8 @@ Offer Offers::of(Lane role, SectorSize size) const {
   for (const ProofKind kind : kProofKinds) {
     if (policy_of(kind).lane != role) continue;
     std::string obstacle = readiness.why_not_in_time({kind, size});
-    if (obstacle.empty() && kind == ProofKind::winning) obstacle = why_winning_key_is_not_loaded();
+    const bool needs_key_on_card = by_kind(kind, {false, false, false, true});
+    if (obstacle.empty() && needs_key_on_card) obstacle = why_winning_key_is_not_loaded();
     if (obstacle.empty()) {
       offer.kinds.push_back(kind);
     } else {

@@ -47,9 +47,9 @@ Message PostCalls::answer(ProofKind kind, std::string_view params,
   try {
     const Tally reading(reading_);
     call = PostCall::read(kind, params);
-    tag.label =
-        fmt::format("lotus-{}-{}-{}", call->miner, kind_name(kind),
-                    kind == ProofKind::wpost ? call->partition : call->sectors[0].challenge.number);
+    tag.label = fmt::format("lotus-{}-{}-{}", call->miner, kind_name(kind),
+                            post::window_or_winning<uint64_t>(kind, call->partition,
+                                                              call->sectors[0].challenge.number));
     started = start(*call, tag, check_caller);
   } catch (const Error& error) {
     state_.report_refusal(tag, error);
@@ -64,8 +64,8 @@ Message PostCalls::answer(ProofKind kind, std::string_view params,
   }
   const Message proof{{"PoStProof", call->type.number()},
                       {"ProofBytes", to_base64(await(std::get<Ticket>(started), check_caller))}};
-  if (kind == ProofKind::winning) return Message::array({proof});
-  return {{"PoStProofs", proof}, {"Skipped", nullptr}};
+  return post::window_or_winning(kind, Message{{"PoStProofs", proof}, {"Skipped", nullptr}},
+                                 Message::array({proof}));
 }
 
 std::variant<Ticket, PostCalls::Skipped> PostCalls::start(const PostCall& call, const JobTag& tag,
@@ -85,7 +85,8 @@ std::variant<Ticket, PostCalls::Skipped> PostCalls::start(const PostCall& call, 
     if (!results[i].fault) continue;
     skipped.push_back(call.sectors[i].challenge.number);
     const std::string fault = fmt::format("sector {}: {}", skipped.back(), *results[i].fault);
-    if (tag.kind == ProofKind::winning) throw bad_input("{}", fault);
+    const bool may_skip_sectors = post::window_or_winning(tag.kind, true, false);
+    if (!may_skip_sectors) throw bad_input("{}", fault);
     state_.log.warn(fmt::format("{} skips {}", tag.label, fault));
     if (first_fault.empty()) first_fault = fault;
   }

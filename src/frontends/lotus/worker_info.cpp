@@ -14,7 +14,7 @@ Message needs_of(ProofKind kind) {
   for (int type = 0; type < kSealTypes; ++type) {
     // A sector that was sealed non-interactively has ordinary updates and PoSts, but we cannot make
     // its Commit2.
-    const bool is_served = kind != ProofKind::porep || type < kInteractiveTypes;
+    const bool is_served = by_kind(kind, {type < kInteractiveTypes, true, true, true});
     needs[std::to_string(type)] = {
         {"MinMemory", is_served ? 0 : kMoreThanAnyHostHas},
         {"MaxMemory", 0},
