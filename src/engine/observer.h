@@ -24,6 +24,9 @@ inline constexpr std::string_view kLoadKey = "load-key";
 inline constexpr std::string_view kUpload = "upload";  // Includes waiting for the card.
 inline constexpr std::string_view kDevice = "device";  // All of the back end's own stages.
 inline constexpr std::string_view kVerify = "verify";
+// Only stages that are under way have these two names.
+inline constexpr std::string_view kRunning = "running";  // Any of the back end's own stages.
+inline constexpr std::string_view kWait = "wait";        // Between two stages.
 }  // namespace stage
 
 struct StageRecord {

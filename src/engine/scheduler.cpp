@@ -1,5 +1,7 @@
 #include "engine/scheduler.h"
 
+#include "engine/tasks/stages_under_way.h"
+
 namespace grotto {
 
 Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
@@ -88,6 +90,7 @@ Effects Scheduler::advance(Clock::time_point now) {
   if (!has_halted()) start_work(now);
 
   Effects effects = outbox_.take_effects();
+  for (const SharedTask& task : effects.tasks) task->launched = now;
   std::ranges::copy(effects.tasks, std::back_inserter(running_));
   for (const SharedTask& task : running_) task->must_stop = must_stop(*task);
   return effects;
@@ -237,6 +240,7 @@ EngineStatus Scheduler::status() const {
                       .is_accepting = is_open() && !breakdown()};
   for (size_t device = 0; device < health_.device_count(); ++device)
     status.devices.push_back(health_.status(device));
+  status.under_way = stages_under_way(running_);
   return status;
 }
 

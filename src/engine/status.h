@@ -44,6 +44,7 @@ struct EngineStatus {
   std::vector<JobStatus> jobs;  // Unanswered proofs, in the order they will be served.
   std::vector<KeyStatus> keys;
   std::vector<DeviceStatus> devices;
+  std::vector<StageRecord> under_way;  // What the threads are working on. These spans have no end.
   uint64_t host_budget = 0;
   uint64_t host_reserved = 0;
   bool is_accepting = true;

@@ -105,7 +105,8 @@ struct Task : TaskDetails {
 
   std::atomic<Clock::time_point> last_progress{};  // Written while the task runs.
 
-  // Only the Scheduler writes these two.
+  // Only the Scheduler writes these three.
+  Clock::time_point launched{};
   std::atomic<bool> must_stop = false;  // Work that cannot be interrupted ignores it.
   bool is_given_up = false;             // The task stalled, and its jobs went on without it.
 
