@@ -132,10 +132,10 @@ json failures_of(const ProverState& state) {
   std::deque<History::Failure> latest = state.history.failures();
   while (latest.size() > kMostShown) latest.pop_front();
   json failures = json::array();
-  for (const auto& [time, job, result, message, ends_job] : latest) {
+  for (const auto& [time, job, result, message, ends_job, has_kind] : latest) {
     failures.push_back({{"time", to_seconds(time - state.start)},
                         {"id", job.label},
-                        {"kind", status_label(job.kind)},
+                        {"kind", has_kind ? json(status_label(job.kind)) : json()},
                         {"result", result},
                         {"message", message}});
   }

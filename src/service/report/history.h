@@ -25,11 +25,13 @@ class History final : public Observer {
     std::string result;  // Such as "failed" or "timed out".
     std::string message;
     bool ends_job = false;  // A refused request was never a job, and a retried one goes on.
+    bool has_kind = true;   // If not, the tag's kind means nothing.
   };
 
   void retried(const JobTag& job, size_t device, const Error& error) override;
   void job_ended(const JobTag& job, const Outcome& outcome) override;
   void refused(const JobTag& job, const Error& error);
+  void refused_without_kind(const std::string& label, const Error& error);
 
   // Oldest first.
   std::deque<Proved> proofs() const;
