@@ -4,6 +4,7 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/report.h"
+#include "service/report/lotus_status.h"
 
 namespace grotto::cli {
 namespace {
@@ -38,19 +39,30 @@ void print_status(const cuzk::v1::GetStatusResponse& status) {
   }
 }
 
-void print_lotus_status(const v1::LotusStatus& lotus) {
-  fmt::print("\nLotus:\n");
-  for (const auto& entry : lotus.registrations()) {
+void print_miner(std::string_view name, const auto& miner) {
+  fmt::print("\nLotus{}:\n", for_miner(name));
+  for (const auto& entry : miner.registrations()) {
     fmt::print("  {}: {}registered: {}\n", entry.role(), entry.registered() ? "" : "not ",
                entry.detail());
   }
-  fmt::print("  unanswered sealing calls: {}\n  skipped sectors: {}\n", lotus.unanswered_calls(),
-             lotus.skipped_sectors());
+  fmt::print("  unanswered sealing calls: {}\n  skipped sectors: {}\n", miner.unanswered_calls(),
+             miner.skipped_sectors());
+}
+
+void print_lotus_status(const v1::LotusStatus& lotus) {
+  // An older daemon lists no miners, and the totals are those of its only one.
+  if (lotus.miners().empty() || lotus.miners(0).name().empty()) return print_miner("", lotus);
+  for (const auto& miner : lotus.miners()) print_miner(miner.name(), miner);
+  if (lotus.unclaimed_calls() > 0) {
+    fmt::print("\nUnanswered sealing calls of miners that are not connected: {}\n",
+               lotus.unclaimed_calls());
+  }
 }
 
 void print_readiness(const v1::ReadinessReport& readiness) {
   fmt::print("Readiness: {}\n", readiness.ready() ? "ready" : "not ready");
   for (const std::string& obstacle : readiness.obstacles()) fmt::print("  {}\n", obstacle);
+  for (const std::string& notice : readiness.notices()) fmt::print("  {}\n", notice);
   if (!readiness.why_on_cpu().empty()) fmt::print("  on the CPU: {}\n", readiness.why_on_cpu());
   if (readiness.development_keys()) fmt::print("  development keys are allowed\n");
   for (const auto& card : readiness.devices()) {

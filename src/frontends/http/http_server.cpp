@@ -19,9 +19,11 @@ Exchange::Reply text_reply(int status, std::string_view text) {
   return {status, fmt::format("{}\n", text), "text/plain"};
 }
 
-Exchange::Reply verdict_on(const std::vector<std::string>& faults) {
-  return faults.empty() ? text_reply(200, "ok")
-                        : text_reply(503, fmt::format("{}", fmt::join(faults, "\n")));
+Exchange::Reply verdict_on(const std::vector<std::string>& faults,
+                           const std::vector<std::string>& notices = {}) {
+  std::vector<std::string> lines = faults.empty() ? std::vector<std::string>{"ok"} : faults;
+  lines.insert(lines.end(), notices.begin(), notices.end());
+  return text_reply(faults.empty() ? 200 : 503, fmt::format("{}", fmt::join(lines, "\n")));
 }
 
 Exchange::Reply web_file_at(std::string_view path) {
@@ -67,7 +69,10 @@ Exchange::Reply HttpServer::page_for(const Exchange& exchange) const {
   if (exchange.method != "GET" && exchange.method != "HEAD")
     return text_reply(404, "the pages can only be read");
   if (path == "/healthz") return verdict_on(state_.judge_readiness().ailments);
-  if (path == "/readyz") return verdict_on(state_.judge_readiness().obstacles);
+  if (path == "/readyz") {
+    const Readiness readiness = state_.judge_readiness();
+    return verdict_on(readiness.obstacles, readiness.notices);
+  }
   if (path == "/metrics")
     return {200, state_.metrics.render(state_.snapshot()), "text/plain; version=0.0.4"};
   if (path == "/status")

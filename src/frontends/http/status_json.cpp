@@ -91,15 +91,27 @@ json by_kind(const std::map<ProofKind, uint64_t>& counts) {
 }  // namespace
 
 json lotus_json(const LotusStatus& status) {
-  json registrations = json::array();
-  for (const auto& [role, registration] : status.registrations) {
-    registrations.push_back({{"role", role_name(role)},
-                             {"registered", registration.is_registered},
-                             {"detail", registration.detail}});
+  json miners = json::array();
+  json all_registrations = json::array();
+  for (const LotusStatus::Miner& miner : status.miners) {
+    json registrations = json::array();
+    for (const auto& [role, registration] : miner.registrations) {
+      registrations.push_back({{"role", role_name(role)},
+                               {"registered", registration.is_registered},
+                               {"detail", registration.detail}});
+      all_registrations.push_back(registrations.back());
+    }
+    miners.push_back({{"name", miner.name},
+                      {"actor", miner.actor ? json(*miner.actor) : json()},
+                      {"registrations", registrations},
+                      {"unanswered_calls", miner.unanswered_calls},
+                      {"skipped_sectors", miner.skipped_sectors}});
   }
-  return {{"registrations", registrations},
-          {"unanswered_calls", status.unanswered_calls},
-          {"skipped_sectors", status.skipped_sectors}};
+  return {{"registrations", all_registrations},
+          {"unanswered_calls", status.unanswered_calls()},
+          {"skipped_sectors", status.skipped_sectors()},
+          {"miners", miners},
+          {"unclaimed_calls", status.unclaimed_calls}};
 }
 
 json readiness_json(const Snapshot& snapshot) {
@@ -143,7 +155,7 @@ std::string status_json(const ProverState& state) {
                   {"shells_in_flight", partitions(PartitionState::summed)},
                   {"pending_handles", partitions(PartitionState::verifying)}}}};
   document["readiness"] = readiness_json(snapshot);
-  if (!snapshot.lotus.registrations.empty()) document["lotus"] = lotus_json(snapshot.lotus);
+  if (!snapshot.lotus.miners.empty()) document["lotus"] = lotus_json(snapshot.lotus);
   return document.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 

@@ -1,5 +1,7 @@
 #include "frontends/lotus/miner.h"
 
+#include <charconv>
+
 #include "base/json/json.h"
 
 namespace grotto::lotus {
@@ -37,6 +39,20 @@ auto unless_chain_node(const Miner& miner, const Ask& ask) {
   }
 }
 
+std::string actor_of(const Miner& miner) {
+  return std::string(JsonDocument(miner.call("ActorAddress")).root().text());
+}
+
+// After the network's letter, the protocol 0 says that the rest is a number.
+uint64_t id_in(std::string_view actor) {
+  uint64_t id = 0;
+  if (actor.size() > 2 && actor[1] == '0') {
+    const auto [end, failure] = std::from_chars(actor.begin() + 2, actor.end(), id);
+    if (failure == std::errc() && end == actor.end()) return id;
+  }
+  throw bad_input("the miner's address is {}, not one such as f01000", quote(actor));
+}
+
 MinerIdentity identify(const Miner& miner) {
   constexpr uint64_t kMinerApi = 0x0105;  // 1.5, and any patch level.
   const uint64_t version = JsonDocument(miner.call("Version")).root()["APIVersion"].integer();
@@ -50,10 +66,11 @@ MinerIdentity identify(const Miner& miner) {
         "api-info --perm admin`",
         miner.address());
   }
-  const std::string actor(JsonDocument(miner.call("ActorAddress")).root().text());
+  const std::string actor = actor_of(miner);
   const uint64_t bytes =
       JsonDocument(miner.call("ActorSectorSize", Message::array({actor}))).root().integer();
-  return {quote(actor), SectorSize::of_height(std::countr_zero(bytes / sizeof(Bytes32)))};
+  return {quote(actor), id_in(actor),
+          SectorSize::of_height(std::countr_zero(bytes / sizeof(Bytes32)))};
 }
 
 }  // namespace
@@ -151,6 +168,8 @@ std::string Miner::vanilla_proof(const std::string& base_url, const std::string&
 MinerIdentity MinerIdentity::ask(const Miner& miner) {
   return unless_chain_node(miner, [&] { return identify(miner); });
 }
+
+uint64_t MinerIdentity::id_of(const Miner& miner) { return id_in(actor_of(miner)); }
 
 std::string MinerIdentity::session_of(const Miner& miner) {
   return unless_chain_node(miner, [&] { return miner.call("Session"); });

@@ -59,10 +59,14 @@ class Miner {
 // Who the miner is, by its own account.
 struct MinerIdentity {
   std::string actor;  // Its address, quoted for messages.
+  uint64_t id;        // 1000 for f01000.
   SectorSize size;
 
   // Throws unless it is a lotus-miner, and our token has admin rights there.
   static MinerIdentity ask(const Miner& miner);
+
+  // It asks only for the id.
+  static uint64_t id_of(const Miner& miner);
 
   // It is new each time the miner starts.
   static std::string session_of(const Miner& miner);

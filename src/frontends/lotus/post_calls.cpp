@@ -92,7 +92,7 @@ std::variant<Ticket, PostCalls::Skipped> PostCalls::start(const PostCall& call, 
   }
   if (skipped.empty()) return state_.engine.submit(std::move(submission));
 
-  state_.lotus.update([&](LotusStatus& status) { status.skipped_sectors += skipped.size(); });
+  board_.update([&](LotusStatus::Miner& status) { status.skipped_sectors += skipped.size(); });
   state_.history.refused(tag, bad_input("it skips {} of {} sectors, the first being {}",
                                         skipped.size(), results.size(), first_fault));
   return skipped;

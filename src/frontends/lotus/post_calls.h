@@ -18,7 +18,8 @@ Reservation wait_for_room(Engine& engine, ProofKind kind, uint64_t bytes,
 // Answers GenerateWindowPoSt and GenerateWinningPoSt, each on its caller's thread.
 class PostCalls {
  public:
-  PostCalls(ProverState& state, SectorSources& sources) : state_(state), sources_(sources) {}
+  PostCalls(ProverState& state, SectorSources& sources, MinerBoard& board)
+      : state_(state), sources_(sources), board_(board) {}
 
   // Returns the call's result.
   Message answer(ProofKind kind, std::string_view params, const CheckCaller& check_caller);
@@ -35,6 +36,7 @@ class PostCalls {
 
   ProverState& state_;
   SectorSources& sources_;
+  MinerBoard& board_;
   std::atomic<size_t> reading_ = 0;
 };
 

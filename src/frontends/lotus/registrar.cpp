@@ -13,9 +13,9 @@ Url advertised_url(const LotusConfig& config, const std::string& listening) {
 }
 
 Registrar::Registrar(const Config& config, ProverState& state, const Miner& miner,
-                     TokenCheck& tokens)
-    : state_(state), miner_(miner), tokens_(tokens), roles_(config.lotus->roles) {
-  state_.lotus.update([&](LotusStatus& status) {
+                     TokenCheck& tokens, MinerBoard& board)
+    : state_(state), miner_(miner), tokens_(tokens), board_(board), roles_(config.lotus->roles) {
+  board_.update([&](LotusStatus::Miner& status) {
     for (const Lane role : roles_) status.registrations[role] = {false, "the daemon is starting"};
   });
 }
@@ -40,7 +40,7 @@ void Registrar::drain() {
   thread_.request_stop();
   const std::scoped_lock lock(mutex_);
   is_draining_ = true;
-  state_.lotus.update([](LotusStatus& status) {
+  board_.update([](LotusStatus::Miner& status) {
     for (auto& [role, registration] : status.registrations)
       registration = {false, "the daemon is shutting down"};
   });
@@ -109,6 +109,7 @@ void Registrar::check_miner() {
       tokens_.forget();
       connected_.clear();
       identity = MinerIdentity::ask(miner_);
+      board_.update([&](LotusStatus::Miner& status) { status.actor = identity->id; });
       miner_session_ = session;
     }
     const std::scoped_lock lock(mutex_);
@@ -133,9 +134,11 @@ void Registrar::connect(Lane role, const Url& ours) {
 
 void Registrar::report(Lane role, const LotusStatus::Registration& registration) {
   const std::scoped_lock lock(mutex_);
-  if (is_draining_ || state_.lotus.read().registrations[role] == registration) return;
-  state_.lotus.update([&](LotusStatus& status) { status.registrations[role] = registration; });
-  const std::string line = registration.describe(role);
+  if (is_draining_ || board_.read().registrations[role] == registration) return;
+  board_.update([&](LotusStatus::Miner& status) { status.registrations[role] = registration; });
+  const std::string line =
+      fmt::format("Lotus {}{}: {}registered: {}", role_name(role), for_miner(board_.read().name),
+                  registration.is_registered ? "" : "not ", registration.detail);
   registration.is_registered ? state_.log.info(line) : state_.log.warn(line);
 }
 

@@ -13,7 +13,8 @@ Url advertised_url(const LotusConfig& config, const std::string& listening);
 // Session fails, and leaves its calls running, so that is how a role is withdrawn and restored.
 class Registrar {
  public:
-  Registrar(const Config& config, ProverState& state, const Miner& miner, TokenCheck& tokens);
+  Registrar(const Config& config, ProverState& state, const Miner& miner, TokenCheck& tokens,
+            MinerBoard& board);
 
   // Registers in the background.
   void start(const Url& ours);
@@ -35,6 +36,7 @@ class Registrar {
   ProverState& state_;
   const Miner& miner_;
   TokenCheck& tokens_;
+  MinerBoard& board_;
   std::set<Lane> roles_;
   Offers offers_{state_};
 

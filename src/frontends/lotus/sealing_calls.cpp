@@ -81,9 +81,7 @@ Message SealingCalls::enlist(Call call) {
   return id;
 }
 
-void SealingCalls::report_count() const {
-  state_.lotus.update([&](LotusStatus& status) { status.unanswered_calls = calls_.size(); });
-}
+void SealingCalls::report_count() const { state_.lotus.set_unanswered_calls(0, calls_.size()); }
 
 void SealingCalls::drain() { is_draining_ = true; }
 

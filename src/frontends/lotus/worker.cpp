@@ -57,7 +57,8 @@ class Worker::Parts {
         state_(state),
         miner_(ApiInfo::find(config_.api_info_file)),
         sources_(config_, miner_, std::bind_front(&Parts::report_store, this)),
-        registrar_(config, state, miner_, tokens_) {
+        registrar_(config, state, miner_, tokens_, *board_) {
+    state.lotus.show({board_});
     if (config_.roles.contains(Lane::sealing)) state_folder_ = config.state_folder();
     // All that can fail comes before the journal's calls begin to be proved.
     in_context("lotus.listen", [&] {
@@ -98,7 +99,7 @@ class Worker::Parts {
 
   void report_store(const std::filesystem::path& store, const std::string& fault) {
     const std::string name = quote_whole(store.native());
-    state_.lotus.update([&](LotusStatus& status) {
+    board_->update([&](LotusStatus::Miner& status) {
       status.missing_stores.erase(name);
       if (!fault.empty()) status.missing_stores[name] = fault;
     });
@@ -202,10 +203,11 @@ class Worker::Parts {
   LotusConfig config_;
   ProverState& state_;
   std::filesystem::path state_folder_;
+  std::shared_ptr<MinerBoard> board_ = std::make_shared<MinerBoard>(LotusStatus::Miner());
   Miner miner_;
   TokenCheck tokens_{miner_};
   SectorSources sources_;
-  PostCalls posts_{state_, sources_};
+  PostCalls posts_{state_, sources_, *board_};
   Registrar registrar_;
   std::optional<SealingCalls> sealing_;
   std::atomic<bool> is_ready_ = false;

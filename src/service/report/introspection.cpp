@@ -48,6 +48,7 @@ v1::ReadinessReport readiness_message(const Readiness& readiness,
   v1::ReadinessReport message;
   message.set_ready(readiness.is_ready());
   for (const std::string& obstacle : readiness.obstacles) message.add_obstacles(as_utf8(obstacle));
+  for (const std::string& notice : readiness.notices) message.add_notices(as_utf8(notice));
   for (const CircuitReadiness& circuit : readiness.circuits) {
     v1::ReadinessReport::Circuit& entry = *message.add_circuits();
     entry.set_circuit_id(circuit.id.name());
@@ -71,14 +72,23 @@ v1::ReadinessReport readiness_message(const Readiness& readiness,
 
 v1::LotusStatus lotus_message(const LotusStatus& status) {
   v1::LotusStatus message;
-  for (const auto& [role, registration] : status.registrations) {
-    v1::LotusStatus::Registration& entry = *message.add_registrations();
-    entry.set_role(std::string(role_name(role)));
-    entry.set_registered(registration.is_registered);
-    entry.set_detail(as_utf8(registration.detail));
+  for (const LotusStatus::Miner& miner : status.miners) {
+    v1::LotusStatus::Miner& entry = *message.add_miners();
+    entry.set_name(miner.name);
+    if (miner.actor) entry.set_actor(*miner.actor);
+    for (const auto& [role, registration] : miner.registrations) {
+      v1::LotusStatus::Registration& its_role = *entry.add_registrations();
+      its_role.set_role(std::string(role_name(role)));
+      its_role.set_registered(registration.is_registered);
+      its_role.set_detail(as_utf8(registration.detail));
+    }
+    entry.set_unanswered_calls(miner.unanswered_calls);
+    entry.set_skipped_sectors(miner.skipped_sectors);
+    message.mutable_registrations()->MergeFrom(entry.registrations());
   }
-  message.set_unanswered_calls(status.unanswered_calls);
-  message.set_skipped_sectors(status.skipped_sectors);
+  message.set_unanswered_calls(status.unanswered_calls());
+  message.set_skipped_sectors(status.skipped_sectors());
+  message.set_unclaimed_calls(status.unclaimed_calls);
   return message;
 }
 

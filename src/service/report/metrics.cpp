@@ -85,6 +85,33 @@ void add_readiness(prometheus::Registry& registry, const Readiness& readiness) {
   }
 }
 
+// The series without a miner_name are for a miner that has none, and for unclaimed calls.
+void add_lotus_series(prometheus::Registry& registry, const LotusStatus& lotus) {
+  std::map<std::string, LotusStatus::Miner> by_name{{"", {}}};
+  for (const LotusStatus::Miner& miner : lotus.miners) by_name[miner.name] = miner;
+  by_name[""].unanswered_calls += lotus.unclaimed_calls;
+  for (const auto& [name, miner] : by_name) {
+    const Labels labels = name.empty() ? Labels() : Labels{{"miner_name", name}};
+    for (const auto& [role, registration] : miner.registrations) {
+      Labels with_role = labels;
+      with_role["role"] = role_name(role);
+      set_gauge(registry, "grotto_lotus_registered",
+                "1 if the Lotus miner has this worker enabled in this role.",
+                registration.is_registered ? 1 : 0, with_role);
+    }
+    set_gauge(registry, "grotto_lotus_unanswered_calls",
+              "Sealing calls whose result the Lotus miner lacks.",
+              static_cast<double>(miner.unanswered_calls), labels);
+    set_gauge(registry, "grotto_lotus_missing_stores",
+              "Folders of lotus.stores that cannot be read.",
+              static_cast<double>(miner.missing_stores.size()), labels);
+    counter(registry, "grotto_lotus_skipped_sectors_total",
+            "Sectors left out of a WindowPoSt for Lotus.")
+        .Add(labels)
+        .Increment(static_cast<double>(miner.skipped_sectors));
+  }
+}
+
 std::vector<prometheus::MetricFamily> series_of(const Snapshot& snapshot) {
   prometheus::Registry registry;
   const auto set = [&](const char* name, const char* help, auto value, const Labels& labels = {}) {
@@ -127,18 +154,7 @@ std::vector<prometheus::MetricFamily> series_of(const Snapshot& snapshot) {
     set("grotto_key_bytes", "Memory held by a key and the work done with it.", key_bytes(key),
         {{"circuit", key.circuit.name()}, {"device", std::to_string(key.device)}});
   }
-  for (const auto& [role, registration] : snapshot.lotus.registrations) {
-    set("grotto_lotus_registered", "1 if the Lotus miner has this worker enabled in this role.",
-        registration.is_registered, {{"role", std::string(role_name(role))}});
-  }
-  set("grotto_lotus_unanswered_calls", "Sealing calls whose result the Lotus miner lacks.",
-      snapshot.lotus.unanswered_calls);
-  set("grotto_lotus_missing_stores", "Folders of lotus.stores that cannot be read.",
-      snapshot.lotus.missing_stores.size());
-  counter(registry, "grotto_lotus_skipped_sectors_total",
-          "Sectors left out of a WindowPoSt for Lotus.")
-      .Add({})
-      .Increment(static_cast<double>(snapshot.lotus.skipped_sectors));
+  add_lotus_series(registry, snapshot.lotus);
   counter(registry, "grotto_log_lines_dropped_total",
           "Lines lost while the log was not being read.")
       .Add({})

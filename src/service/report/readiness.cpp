@@ -34,14 +34,13 @@ bool has_device_in_service(const CircuitFit& fit, const EngineStatus& engine) {
   return false;
 }
 
-void add_obstacles(const LotusStatus& lotus, std::vector<std::string>& obstacles) {
-  for (const auto& [role, registration] : lotus.registrations) {
-    if (registration.is_registered) continue;
-    obstacles.push_back(
-        fmt::format("Lotus {} is not registered: {}", role_name(role), registration.detail));
-  }
-  for (const auto& [store, fault] : lotus.missing_stores)
-    obstacles.push_back(fmt::format("the store {} is missing: {}", store, fault));
+// A load balancer acts on the obstacles, so one miner's trouble is none while another is served.
+void add_troubles_of_miners(const LotusStatus& lotus, Readiness& readiness) {
+  const bool serves_any =
+      std::ranges::any_of(lotus.miners, [](const auto& miner) { return miner.troubles().empty(); });
+  std::vector<std::string>& troubles = serves_any ? readiness.notices : readiness.obstacles;
+  for (const LotusStatus::Miner& miner : lotus.miners)
+    std::ranges::move(miner.troubles(), std::back_inserter(troubles));
 }
 
 CircuitReadiness judge_circuit(const CircuitId& id, const KeyFindings& key,
@@ -158,7 +157,7 @@ Readiness ReadinessBoard::judge(const EngineStatus& engine) const {
     readiness.is_on_cpu_unasked = wants_gpus_;
     if (wants_gpus_) obstacles.emplace_back("the CPU stands in for a GPU");
   }
-  add_obstacles(lotus_.read(), obstacles);
+  add_troubles_of_miners(lotus_.read(), readiness);
   return readiness;
 }
 

@@ -32,6 +32,7 @@ struct Readiness {
   std::vector<CircuitReadiness> circuits;
   std::vector<std::string> ailments;   // Why the daemon is not healthy.
   std::vector<std::string> obstacles;  // Why it should be sent no work. The ailments come first.
+  std::vector<std::string> notices;    // What fails for some Lotus miners, but not for all.
   std::string why_on_cpu;              // Empty if it has a GPU.
   bool is_on_cpu_unasked = false;
   bool allows_development_keys = false;
