@@ -34,7 +34,8 @@ grotto_layer(sectors USES grotto_filecoin)
 grotto_layer(engine USES grotto_filecoin grotto_cpu grotto_cuda)
 
 grotto_layer(api USES grotto_filecoin PkgConfig::GRPC)
-grotto_add_protos(grotto_api api/health.proto api/proving.proto api/timeline.proto)
+grotto_add_protos(grotto_api api/health.proto api/proving.proto api/steering.proto
+  api/timeline.proto)
 
 grotto_layer(service USES grotto_engine grotto_sectors grotto_api grotto_build_info
   spdlog::spdlog PkgConfig::PROMETHEUS tomlplusplus::tomlplusplus)

@@ -25,7 +25,7 @@ grotto_tests(unit_tests SOURCES ${unit_sources} USES grotto_cli pretend_machine)
 
 # Apart, so that ThreadSanitizer's build of them stays small.
 grotto_tests(engine_tests SOURCES engine/engine_test.cpp engine/engine_faults_test.cpp
-  engine/engine_keys_test.cpp engine/engine_derived_test.cpp
+  engine/engine_keys_test.cpp engine/engine_derived_test.cpp engine/engine_pause_test.cpp
   engine/rig.cpp USES pretend_machine)
 
 grotto_tests(simulation_tests SOURCES engine/simulation_test.cpp engine/simulation.cpp

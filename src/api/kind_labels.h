@@ -5,6 +5,9 @@
 
 namespace grotto {
 
+// In place of a kind or a miner that a request does not name.
+inline constexpr const char* kUnknownLabel = "unknown";
+
 inline std::string status_label(ProofKind kind) {
   return by_kind(kind, {"porep-c2", "snap-update", "window-post", "winning-post"});
 }

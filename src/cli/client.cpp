@@ -2,8 +2,10 @@
 
 #include <grpcpp/create_channel.h>
 
+#include "api/message_text.h"
 #include "api/proving.grpc.pb.h"
 #include "api/request_message.h"
+#include "api/steering.grpc.pb.h"
 #include "api/timeline.grpc.pb.h"
 #include "base/error.h"
 #include "cli/commands.h"
@@ -14,6 +16,7 @@ namespace {
 
 namespace api = cuzk::v1;
 using Proving = api::ProvingEngine::Stub;
+using Steering = v1::Steering::Stub;
 
 std::string target_of(const std::string& address) {
   for (const std::string_view scheme : {"http://", "https://"}) {
@@ -94,6 +97,18 @@ auto call_if_known(const Client& client, Method method) -> decltype(call(client,
   }
 }
 
+template <class Method, class... Request>
+auto steer(const Client& client, Method method, const Request&... request) {
+  try {
+    return call(client, method, request...);
+  } catch (const Error& error) {
+    if (error.cause() != Cause::unsupported) throw;
+    throw Error(Cause::unsupported,
+                "the daemon at {} lacks this command: it is cuzk, or an older Grotto",
+                client.address);
+  }
+}
+
 // A daemon's own error begins with what the caller should do about it, and gRPC's does not.
 std::string advice_on(const Client& client, const Error& error) {
   const std::string message = error.what();
@@ -157,13 +172,29 @@ api::PreloadSrsResponse Client::preload(const std::string& circuit_id) const {
   return call(*this, &Proving::PreloadSRS, request);
 }
 
-void Client::evict(const std::string& circuit_id) const {
+api::EvictSrsResponse Client::evict(const std::string& circuit_id) const {
   api::EvictSrsRequest request;
   request.set_circuit_id(circuit_id);
-  call(*this, &Proving::EvictSRS, request);
+  return call(*this, &Proving::EvictSRS, request);
 }
 
 v1::Timeline Client::timeline() const { return call(*this, &v1::Introspection::Stub::GetTimeline); }
+
+v1::JobList Client::jobs() const { return steer(*this, &Steering::ListJobs); }
+
+v1::JobList Client::cancel_job(const std::string& id) const {
+  v1::CancelJobRequest request;
+  request.set_id(as_utf8(id));
+  return steer(*this, &Steering::CancelJob, request);
+}
+
+v1::KeyList Client::keys() const { return steer(*this, &Steering::ListKeys); }
+
+v1::PauseState Client::set_paused(const std::optional<std::string>& gpu, bool is_paused) const {
+  v1::PauseRequest request;
+  if (gpu) request.set_gpu(as_utf8(*gpu));
+  return steer(*this, is_paused ? &Steering::Pause : &Steering::Resume, request);
+}
 
 v1::LotusStatus Client::lotus_status() const {
   return call_if_known(*this, &v1::Introspection::Stub::GetLotusStatus);

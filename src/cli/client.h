@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "api/proving.pb.h"
+#include "api/steering.pb.h"
 #include "api/timeline.pb.h"
 #include "base/time.h"
 #include "cli/command.h"
@@ -47,8 +48,13 @@ class Client {
   cuzk::v1::GetStatusResponse status() const;
   std::string metrics() const;
   cuzk::v1::PreloadSrsResponse preload(const std::string& circuit_id) const;
-  void evict(const std::string& circuit_id) const;
+  cuzk::v1::EvictSrsResponse evict(const std::string& circuit_id) const;
   v1::Timeline timeline() const;
+
+  v1::JobList jobs() const;
+  v1::JobList cancel_job(const std::string& id) const;
+  v1::KeyList keys() const;
+  v1::PauseState set_paused(const std::optional<std::string>& gpu, bool is_paused) const;
 
   // These two are empty from cuzk, and from a Grotto that lacks the call.
   v1::LotusStatus lotus_status() const;

@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <charconv>
 
@@ -15,13 +17,32 @@ void flush_output() {
     throw Error(Cause::host, "cannot write to standard output");
 }
 
+// CLI11 says only that a subcommand is required, even if a misspelt one was given.
+std::optional<std::string> describe_unknown_command(const CLI::App& app, const std::string& path) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  if (!chosen.empty())
+    return describe_unknown_command(*chosen[0], path + ' ' + chosen[0]->get_name());
+  std::vector<std::string> known;
+  for (const CLI::App* command : app.get_subcommands(nullptr)) known.push_back(command->get_name());
+
+  const CLI::App* root = &app;
+  while (root->get_parent() != nullptr) root = root->get_parent();
+  const std::vector<std::string> left_over = root->remaining(/*recurse=*/true);
+  if (known.empty() || left_over.empty() || left_over[0].starts_with('-')) return std::nullopt;
+  return fmt::format("{}: {} is not a command. The commands are {}.\n", path, quote(left_over[0]),
+                     fmt::join(known, ", "));
+}
+
 int parse_and_run(CLI::App& app, std::vector<std::string> arguments) {
   try {
     std::ranges::reverse(arguments);  // As CLI11 wants them.
     app.parse(std::move(arguments));
     return 0;
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    const auto unknown = describe_unknown_command(app, app.get_name());
+    if (!unknown) return app.exit(error) == 0 ? 0 : 2;
+    write_last_words(*unknown);
+    return 2;
   }
 }
 
@@ -107,5 +128,11 @@ void Command::add_option(const std::string& names, const std::string& help, Trai
 }
 
 void Command::on_run(std::function<void()> run) const { app_->callback(std::move(run)); }
+
+void Command::on_no_subcommand(std::function<void()> run) const {
+  app_->require_subcommand(0, 1)->callback([app = app_, run = std::move(run)] {
+    if (app->get_subcommands().empty()) run();
+  });
+}
 
 }  // namespace grotto::cli

@@ -52,6 +52,14 @@ class Command {
     on_run([action] { action->run(); });
   }
 
+  // For a group, to which the subcommands have been added: what it does if none is named.
+  template <class Action, class... Args>
+  void runs_by_default(const Args&... args) const {
+    const auto action = std::make_shared<Action>(args...);
+    action->declare(*this);
+    on_no_subcommand([action] { action->run(); });
+  }
+
   // A subcommand that only holds others.
   Command group(const std::string& name, const std::string& help) const;
 
@@ -82,6 +90,7 @@ class Command {
   void add_option(const std::string& names, const std::string& help, Traits traits,
                   const std::function<void(const std::string&)>& store) const;
   void on_run(std::function<void()> run) const;
+  void on_no_subcommand(std::function<void()> run) const;
 
   CLI::App* app_;
 };

@@ -25,6 +25,9 @@ using SharedClient = std::shared_ptr<Client>;
 SharedClient add_client(Command command);
 
 void declare_status(Command command, const SharedClient& client);
+void add_jobs(Command parent);
+void add_keys(Command parent);
+void add_pause(Command parent);
 void add_timeline(Command parent);
 void add_soak(Command bench, const SharedClient& client);
 void add_gen_vanilla(Command bench);

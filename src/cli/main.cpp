@@ -24,6 +24,9 @@ void declare_grotto(Command grotto) {
   declare_serve(grotto.group("serve", "Run the daemon"), /*as_cuzk=*/false);
   const Command status = grotto.group("status", "Show what a daemon is doing");
   declare_status(status, add_client(status));
+  add_jobs(grotto);
+  add_keys(grotto);
+  add_pause(grotto);
   add_timeline(grotto);
   add_bench_commands(grotto.group("bench", "Send proofs to a daemon and time them"));
 }

@@ -70,7 +70,8 @@ class Processor {
     for (const std::string& warning : config.warnings) state.log.warn(warning);
     state.log.info("proving on " + state.engine.status().devices[0].name);
     TaskLoop loop(kind_, state.log, readers, [&](Request request, const std::string& label) {
-      const Ticket ticket = state.engine.submit({std::move(request), Priority::normal, label});
+      const Ticket ticket = state.engine.submit(
+          {.request = std::move(request), .label = label, .origin = {"damocles"}});
       return outcome_message(label, ticket.outcome.get());
     });
 

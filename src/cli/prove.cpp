@@ -103,7 +103,10 @@ struct Prove {
                   {&timeline, &progress});
 
     const Outcome outcome =
-        engine.submit({std::move(request), Priority::normal, input.path}).outcome.get();
+        engine
+            .submit(
+                {.request = std::move(request), .label = input.path, .origin = {"grotto prove"}})
+            .outcome.get();
     const DeviceStatus best = std::ranges::min(engine.status().devices, {}, &DeviceStatus::service);
     const auto conclude = [&] {
       progress.finish();

@@ -62,6 +62,7 @@ void print_lotus_status(const v1::LotusStatus& lotus) {
 void print_readiness(const v1::ReadinessReport& readiness) {
   fmt::print("Readiness: {}\n", readiness.ready() ? "ready" : "not ready");
   for (const std::string& obstacle : readiness.obstacles()) fmt::print("  {}\n", obstacle);
+  for (const std::string& pause : readiness.pauses()) fmt::print("  {}\n", pause);
   for (const std::string& notice : readiness.notices()) fmt::print("  {}\n", notice);
   if (!readiness.why_on_cpu().empty()) fmt::print("  on the CPU: {}\n", readiness.why_on_cpu());
   if (readiness.development_keys()) fmt::print("  development keys are allowed\n");
@@ -115,6 +116,8 @@ struct Status {
     } else {
       print_status(status);
       if (const auto readiness = client->readiness(); !readiness.circuits().empty()) {
+        if (!readiness.version().empty())
+          fmt::print("\nGrotto {}, commit {}\n", readiness.version(), readiness.commit());
         fmt::print("\n");
         print_readiness(readiness);
       }

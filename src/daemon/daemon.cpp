@@ -96,6 +96,7 @@ bool Daemon::close() {
 }
 
 void Daemon::report_setup(const Config& config) const {
+  log().started();
   for (const std::string& note : config.notes) log().info(note);
   for (const std::string& warning : config.warnings) log().warn(warning);
   for (const std::string& exposure : config.exposures()) log().warn(exposure);

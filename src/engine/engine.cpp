@@ -77,6 +77,22 @@ bool Engine::cancel(JobId id, Cancellation why) {
   return had_started;
 }
 
+bool Engine::cancel_for_operator(JobId id) {
+  bool was_unanswered = false;
+  update([&](Clock::time_point now) {
+    was_unanswered = scheduler_->has_job(id);
+    scheduler_->cancel(id, Cancellation::by_operator, now);
+  });
+  return was_unanswered;
+}
+
+bool Engine::set_paused(std::optional<size_t> device, bool is_paused) {
+  bool has_changed = false;
+  update(
+      [&](Clock::time_point /*now*/) { has_changed = scheduler_->set_paused(device, is_paused); });
+  return has_changed;
+}
+
 void Engine::begin_drain() {
   const std::scoped_lock lock(mutex_);
   scheduler_->enter(Scheduler::Phase::draining);

@@ -25,7 +25,8 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine();  // Fails the jobs that are left, and waits for their running tasks.
 
-  // Throws at once if the queue is full (Cause::overloaded) or the engine is stopping.
+  // Throws at once if the queue is full (Cause::overloaded) or the engine is stopping, or
+  // if it is paused and the job is new sealing work.
   Ticket submit(Submission submission);
 
   // Room in the queue for a request that is still arriving. Throws as `submit` does if it has none.
@@ -42,6 +43,14 @@ class Engine {
 
   // Answers the job as cancelled, and frees its work. Returns whether that had begun.
   bool cancel(JobId id, Cancellation why = Cancellation::by_caller);
+
+  // The same for a job that may have ended meanwhile. Returns whether it had not.
+  bool cancel_for_operator(JobId id);
+
+  // A paused engine finishes its jobs and takes only PoSts. A paused device is given work only if
+  // no other can do it, and the engine is paused while all its devices are. Returns whether
+  // anything changed.
+  bool set_paused(std::optional<size_t> device, bool is_paused);
 
   // Opens the key and compiles the circuit on the calling thread. Throws what a job would if the
   // file is unfit. Only the witness's size is kept, so that the first job can find its memory while

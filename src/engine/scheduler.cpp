@@ -14,6 +14,10 @@ Scheduler::Scheduler(const EngineSettings& settings, const std::vector<DeviceInf
 Ticket Scheduler::submit(Submission& submission, Clock::time_point now) {
   const ProofKind kind = submission.request.kind;
   check_admission(kind, policy_of(kind).is_admitted_in_drain);
+  // Holding the job instead would fill Curio's MaxPending, and so keep its PoSts from being sent.
+  if (is_paused() && policy_of(kind).lane == Lane::sealing && !submission.was_accepted)
+    throw Error(Cause::host,
+                "the daemon is paused, and takes no sealing jobs until `grotto resume`");
   const uint64_t size = submission.request.payload_size();
   Reservation& memory = submission.memory;
   memory.merge(ledger_.reserve_queue(policy_of(kind).lane, left_after(size, memory.bytes())));
@@ -36,10 +40,17 @@ void Scheduler::check_admission(ProofKind kind, bool is_admitted_in_drain) const
 bool Scheduler::cancel(JobId id, Cancellation why, Clock::time_point now) {
   const Job* job = jobs_.find(id);
   const bool had_started = job != nullptr && job->stage() == Job::Stage::started;
-  jobs_.answer(
-      id, {.status = Outcome::Status::cancelled, .has_timed_out = why == Cancellation::by_deadline},
-      now);
+  jobs_.answer(id,
+               {.status = Outcome::Status::cancelled,
+                .has_timed_out = why == Cancellation::by_deadline,
+                .is_cancelled_by_operator = why == Cancellation::by_operator},
+               now);
   return had_started;
+}
+
+bool Scheduler::set_paused(std::optional<size_t> device, bool is_paused) {
+  if (device) return health_.set_paused(*device, is_paused);
+  return std::exchange(is_paused_whole_, is_paused) != is_paused;
 }
 
 void Scheduler::end_drain(const Error& error, Clock::time_point now) {
@@ -237,7 +248,8 @@ EngineStatus Scheduler::status() const {
                       .keys = keys_.status(),
                       .host_budget = ledger_.budget(),
                       .host_reserved = ledger_.reserved(),
-                      .is_accepting = is_open() && !breakdown()};
+                      .is_accepting = is_open() && !breakdown(),
+                      .is_paused = is_paused()};
   for (size_t device = 0; device < health_.device_count(); ++device)
     status.devices.push_back(health_.status(device));
   status.under_way = stages_under_way(running_);

@@ -17,13 +17,16 @@ class Scheduler {
   Scheduler(const EngineSettings& settings, const std::vector<DeviceInfo>& devices,
             HostLedger& ledger);
 
-  // These two throw if the lane's queue is full, or the engine is stopping or has broken down. The
-  // submission is then left as it was.
+  // These two throw if the lane's queue is full, or the engine is stopping or has broken down. A
+  // pause refuses new sealing jobs too. The submission is then left as it was.
   Ticket submit(Submission& submission, Clock::time_point now);
   Ticket preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now);
 
   // Returns whether work on the job had begun.
   bool cancel(JobId id, Cancellation why, Clock::time_point now);
+
+  // Acts on one device, or else on the whole engine. Returns whether that changed anything.
+  bool set_paused(std::optional<size_t> device, bool is_paused);
 
   void enter(Phase phase) { phase_ = std::max(phase_, phase); }
   bool is_open() const { return phase_ == Phase::open; }
@@ -49,6 +52,7 @@ class Scheduler {
   // To be called after each event, after freeing any garbage, and now and then as time passes.
   Effects advance(Clock::time_point now);
 
+  bool has_job(JobId id) const { return jobs_.find(id) != nullptr; }
   bool has_jobs() const { return !jobs_.empty(); }
   bool has_work() const { return has_jobs() || !running_.empty(); }
   const std::optional<Error>& breakdown() const { return health_.breakdown(); }
@@ -57,6 +61,7 @@ class Scheduler {
 
  private:
   void check_admission(ProofKind kind, bool is_admitted_in_drain) const;
+  bool is_paused() const { return is_paused_whole_ || health_.are_all_left_paused(); }
   bool has_halted() const { return phase_ == Phase::shut_down || !health_.is_any_left(); }
   TaskResults results(Clock::time_point now) {
     return {settings_, jobs_, health_, shelf_, keys_, outbox_, now};
@@ -83,6 +88,7 @@ class Scheduler {
 
   std::vector<SharedTask> running_;
   Phase phase_ = Phase::open;
+  bool is_paused_whole_ = false;
 };
 
 }  // namespace grotto

@@ -39,6 +39,7 @@ struct EngineStatus {
     size_t users;
     Clock::time_point last_used;
     KeyForm form = KeyForm::plain;
+    bool is_leaving = false;
   };
 
   std::vector<JobStatus> jobs;  // Unanswered proofs, in the order they will be served.

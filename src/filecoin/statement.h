@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,10 @@ struct Statement {
   std::vector<Partition> partitions;
   std::vector<std::string> warnings;
   uint64_t size_in_bytes = 0;  // Roughly, of all that the partitions hold on to.
+
+  // As far as the payload itself names them.
+  std::optional<uint64_t> miner;
+  std::optional<uint64_t> sector;
 };
 
 // Throws bad_input unless `proof` is a valid proof of each partition, in order.

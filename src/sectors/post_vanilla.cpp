@@ -72,9 +72,11 @@ PostRequests read_post(const PostOrder& order, Readers& readers, const Patience&
   }
   if (!requests.faults.empty()) return requests;
   for (size_t place = 0; place < results.size(); ++place) {
-    if (place % per_partition == 0)
+    if (place % per_partition == 0) {
       requests.partitions.push_back(
           post_request(order.type, order.randomness, place / per_partition));
+      requests.partitions.back().miner_id = order.miner;
+    }
     requests.partitions.back().vanilla_proofs.push_back(std::move(results[place].value));
   }
   return requests;

@@ -31,6 +31,7 @@ struct PostOrder {
   post::PostType type;
   Fr randomness;
   std::map<uint64_t, Sector> sectors;  // By number, which is the chain's order.
+  std::optional<uint64_t> miner;       // Only for reports: no proof depends on it.
 };
 
 struct PostRequests {

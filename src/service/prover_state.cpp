@@ -22,7 +22,7 @@ ProverState::ProverState(const Config& config, Machine machine)
       metrics(machine.devices.size()),
       readiness(config, lotus),
       engine(std::move(machine.catalog), std::move(machine.devices), settings,
-             {&log, &metrics, &timeline, &history, &readiness}) {}
+             {&log, &metrics, &timeline, &history, &recent_jobs, &readiness}) {}
 
 Snapshot ProverState::snapshot() const {
   const EngineStatus status = engine.status();
@@ -45,9 +45,16 @@ Listener::OnFault ProverState::listener_watch() {
 }
 
 void ProverState::report_refusal(const JobTag& request, const Error& error) {
-  metrics.count_refusal(request.kind, error.cause());
+  metrics.count_refusal(request, error.cause());
   log.refused(request, error);
   history.refused(request, error);
+}
+
+void ProverState::report_refusal_without_kind(const std::string& label, const std::string& caller,
+                                              const Error& error) {
+  metrics.count_refusal_without_kind();
+  log.refused_without_kind(label, caller, error);
+  history.refused_without_kind(label, error);
 }
 
 }  // namespace grotto

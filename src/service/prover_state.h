@@ -9,6 +9,7 @@
 #include "service/report/history.h"
 #include "service/report/log.h"
 #include "service/report/metrics.h"
+#include "service/report/recent_jobs.h"
 
 namespace grotto {
 
@@ -34,6 +35,8 @@ struct ProverState {
 
   // For a request that never became a job, so that the engine cannot tell its observers.
   void report_refusal(const JobTag& request, const Error& error);
+  void report_refusal_without_kind(const std::string& label, const std::string& caller,
+                                   const Error& error);
 
   Clock::time_point start = Clock::now();
   std::chrono::system_clock::time_point start_date = std::chrono::system_clock::now();
@@ -44,6 +47,7 @@ struct ProverState {
   Denials denials{log, metrics};
   Timeline timeline;
   History history;
+  RecentJobs recent_jobs;
   LotusBoard lotus;
   ReadinessBoard readiness;
   Engine engine;

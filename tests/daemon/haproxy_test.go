@@ -90,7 +90,9 @@ func (f *fleet) tell(t *testing.T, line string) string {
 
 func (f *fleet) setState(t *testing.T, daemon int, state string) {
 	t.Helper()
-	wantEqual(t, "reply", f.tell(t, fmt.Sprintf("set server grotto/prover%d state %s", daemon+1, state)), "")
+	for _, backend := range []string{"grotto", "paused"} {
+		wantEqual(t, "reply", f.tell(t, fmt.Sprintf("set server %s/prover%d state %s", backend, daemon+1, state)), "")
+	}
 }
 
 func (f *fleet) awaitStat(t *testing.T, daemon int, column, want string) {
@@ -194,6 +196,23 @@ func TestFleetLosesNoRequestInARollingRestart(t *testing.T) {
 		f.awaitStat(t, i, "status", "UP")
 		f.daemons[i].awaitLog(t, "was proved")
 	}
+}
+
+func TestFleetPassesOverAPausedDaemonButDeliversPoStsWhenAllArePaused(t *testing.T) {
+	f, r := startFleet(t), sample(t, "wpost-2k", "")
+	succeed(t, f.daemons[0].tool(t, "pause"))
+	f.awaitStat(t, 0, "status", "DOWN")
+	for range 4 {
+		wantFailure(t, f.prove(t, &request{ProofKind: pb.ProofKind_POREP_SEAL_COMMIT}), "invalid input: ")
+	}
+	wantEqual(t, "sealing calls at the other", f.daemons[1].status(t).TotalProofsFailed, 4)
+
+	succeed(t, f.daemons[1].tool(t, "pause"))
+	f.awaitStat(t, 1, "status", "DOWN")
+	wantProof(t, r, f.prove(t, r))
+
+	succeed(t, f.daemons[0].tool(t, "resume"))
+	f.awaitStat(t, 0, "status", "UP")
 }
 
 func TestFleetGoesOnWhenADaemonIsKilled(t *testing.T) {

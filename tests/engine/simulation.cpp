@@ -9,6 +9,7 @@ using namespace std::chrono_literals;
 
 constexpr Clock::duration kTick = 500ms;
 constexpr Clock::duration kLongestSchedule = 10min;
+constexpr uint64_t kBusyMiner = 1000;
 
 bool can_be_stopped(const Task& task) {
   return task.is_sum() || task.is<work::Load, work::GrowCopy>();
@@ -50,7 +51,11 @@ void Simulation::plan_events() {
   const auto plan = [&](size_t count, const std::function<void()>& event) {
     for (size_t i = 0; i < count; ++i) events_.emplace(now_ + up_to(10'000), event);
   };
-  plan(1 + below(14), [this] { submit(); });
+  plan(1 + below(14), [this] { submit_any(); });
+  plan(below(4) == 0 ? 1 : 0, [this] {
+    for (size_t i = 0; i < 10; ++i) submit(ProofKind::porep, 2, Priority::normal, kBusyMiner);
+  });
+  plan(below(2) * below(8), [this] { pause_or_resume(); });
   plan(below(3), [this] {
     if (!jobs_.empty())
       scheduler_.cancel(jobs_[below(jobs_.size())], Cancellation::by_caller, now_);
@@ -66,23 +71,92 @@ void Simulation::plan_events() {
   });
 }
 
-void Simulation::submit() {
+void Simulation::submit_any() {
   const ProofKind kind = kProofKinds.at(below(kProofKinds.size()));
   const size_t partitions = below(8) == 0 ? 0 : 1 + below(policy_of(kind).works_ahead ? 5 : 1);
+  const Priority priority = below(2) == 0 ? Priority::normal : static_cast<Priority>(below(4));
+  submit(kind, partitions, priority, kBusyMiner + below(3));
+}
+
+// With no partitions, it is a preload.
+void Simulation::submit(ProofKind kind, size_t partitions, Priority priority, uint64_t miner) {
   const auto on_answer = [=, this, index = jobs_.size()](const Outcome& outcome) {
     ++answer_counts_[index];
     hear(kind, partitions, outcome);
   };
   if (scheduler_.breakdown()) return;
 
-  Submission submission{PretendMachine::request(kind, 0, partitions, below(1000)),
-                        static_cast<Priority>(below(4)), "", on_answer};
+  Submission submission{.request = PretendMachine::request(kind, 0, partitions, below(1000)),
+                        .priority = priority,
+                        .on_answer = on_answer,
+                        .origin = {.miner = miner},
+                        .was_accepted = below(4) == 0};
+  if (partitions > 0 && scheduler_.status().is_paused) {
+    if (policy_of(kind).lane != Lane::sealing) {
+      ++tally_.posts_in_pause;
+    } else if (!submission.was_accepted) {
+      ++tally_.refused_in_pause;
+      EXPECT_THAT(error_of([&] { scheduler_.submit(submission, now_); }), HasSubstr("paused"));
+      return;
+    }
+  }
   jobs_.push_back(partitions == 0 ? scheduler_.preload(circuit_of(kind), on_answer, now_).id
                                   : scheduler_.submit(submission, now_).id);
   answer_counts_.push_back(0);
+  priorities_[jobs_.back()] = priority;
+  if (partitions > 0) check_place(jobs_.back());
   if (kind == ProofKind::winning && partitions > 0) ++winning_posts_waiting_;
   // Its own key may have to come, and then the one that it evicted to come back.
   reasons_to_load_ += 2;
+}
+
+// A new job stands before those of every lower lane, whoever their miner is. If its own miner has
+// none of its lane and priority, it also passes the other miners' backlogs.
+void Simulation::check_place(JobId id) {
+  const std::vector<EngineStatus::JobStatus> jobs = scheduler_.status().jobs;
+  const auto place = std::ranges::find(jobs, id, [](const auto& job) { return job.tag.id; });
+  const Lane lane = policy_of(place->tag.kind).lane;
+  std::map<std::optional<uint64_t>, size_t> waiting_ahead;
+  bool has_passed_any = false;
+  for (auto other = jobs.begin(); other != jobs.end(); ++other) {
+    const Lane its_lane = policy_of(other->tag.kind).lane;
+    EXPECT_TRUE(other < place ? its_lane >= lane : its_lane <= lane);
+    if (other == place || its_lane != lane || priorities_[other->tag.id] != priorities_[id])
+      continue;
+    if (other->tag.origin.miner == place->tag.origin.miner) {
+      EXPECT_LT(other, place);
+      return;
+    }
+    EXPECT_TRUE(other < place || !other->has_started);
+    if (other < place && !other->has_started) ++waiting_ahead[other->tag.origin.miner];
+    has_passed_any |= other > place;
+  }
+  // Jobs that were drawn together for their key may have taken more turns.
+  if (settings_.max_overtakes > 0 && keys_ != Keys::resident) return;
+  // One may have its memory already, and one has the next turn.
+  for (const auto& [miner, count] : waiting_ahead) EXPECT_LE(count, 2 + settings_.max_overtakes);
+  tally_.backlogs_passed += has_passed_any ? 1 : 0;
+}
+
+// Nothing undoes the pauses that are left at the end, and every job must be answered all the same.
+void Simulation::pause_or_resume() {
+  const size_t card = below(machine_.cards.size() + 1);
+  scheduler_.set_paused(card < machine_.cards.size() ? std::optional(card) : std::nullopt,
+                        below(3) != 0);
+  reasons_to_load_ += kProofKinds.size();
+}
+
+// Without faults or neighbours, a paused card gets work only if the key fits no other.
+void Simulation::check_pause(const Task& sum) {
+  const std::vector<DeviceStatus> cards = scheduler_.status().devices;
+  if (!cards[*sum.device].is_paused) {
+    tally_.sums_beside_paused_cards += std::ranges::count(cards, true, &DeviceStatus::is_paused);
+    return;
+  }
+  ++tally_.sums_on_paused_cards;
+  if (has_faults_ || has_had_neighbour_) return;
+  for (size_t card = 0; card < cards.size(); ++card)
+    EXPECT_TRUE(cards[card].is_paused || fits_.at(*sum.circuit).devices[card].misfit);
 }
 
 void Simulation::hear(ProofKind kind, size_t partitions, const Outcome& outcome) {
@@ -104,6 +178,7 @@ void Simulation::move_neighbour() {
   Card& card = machine_.cards[below(machine_.cards.size())];
   const uint64_t free = card.size - card.used;
   card.neighbours = below(3) == 0 ? free : below(free + 1);
+  has_had_neighbour_ = true;
   ++reasons_to_load_;
 }
 
@@ -216,6 +291,7 @@ void Simulation::start(const SharedTask& task) {
              other.task->has_seat == have_seats;
     });
   };
+  if (task->is_sum()) check_pause(*task);
   if (task->has_seat) {
     EXPECT_LT(count_beside(true), task->key->loaded->carousel_seats());
     tally_.shared_rides += count_beside(true) > 0 ? 1 : 0;
@@ -280,6 +356,7 @@ void Simulation::perform(Task& task) {
     throw;
   }
 
+  if (task.is<work::OpenFiles>()) fits_[task.circuit.value()] = task.as<work::OpenFiles>().fit;
   if (task.is<work::Load>()) {
     ++loads_;
     loads_of_[task.circuit.value()].push_back(task.key);

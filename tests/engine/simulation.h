@@ -9,8 +9,9 @@
 namespace grotto::test {
 
 // One random schedule for the scheduler, on a clock of its own and with no threads or arithmetic.
-// Jobs arrive and are cancelled, keys are evicted, tasks fail, and a neighbour comes and goes on
-// the cards. It fails the test as soon as a promise is broken.
+// Jobs of several miners arrive and are cancelled, keys are evicted, tasks fail, an operator pauses
+// and resumes, and a neighbour comes and goes on the cards. It fails the test as soon as a promise
+// is broken.
 class Simulation {
  public:
   struct Tally {
@@ -26,6 +27,11 @@ class Simulation {
     size_t quotients_beside_rides = 0;
     size_t rides_cut_short = 0;
     size_t witnesses_in_place_of_copies = 0;
+    size_t backlogs_passed = 0;  // By the job of a miner that had none waiting.
+    size_t refused_in_pause = 0;
+    size_t posts_in_pause = 0;
+    size_t sums_on_paused_cards = 0;
+    size_t sums_beside_paused_cards = 0;
   };
 
   Simulation(uint64_t seed, Tally& tally);
@@ -56,7 +62,11 @@ class Simulation {
   std::vector<uint64_t> choose_card_sizes();
   void plan_events();
 
-  void submit();
+  void submit_any();
+  void submit(ProofKind kind, size_t partitions, Priority priority, uint64_t miner);
+  void check_place(JobId id);
+  void pause_or_resume();
+  void check_pause(const Task& sum);
   void hear(ProofKind kind, size_t partitions, const Outcome& outcome);
   void move_neighbour();
   void evict();
@@ -85,6 +95,9 @@ class Simulation {
   std::map<CircuitId, std::vector<std::weak_ptr<DeviceKey>>> loads_of_;
   std::vector<Eviction> evictions_;
   std::vector<JobId> jobs_;
+  std::map<JobId, Priority> priorities_;
+  std::map<CircuitId, CircuitFit> fits_;
+  bool has_had_neighbour_ = false;
   std::vector<size_t> answer_counts_;
   size_t winning_posts_waiting_ = 0;
   size_t loads_ = 0;

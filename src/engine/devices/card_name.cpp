@@ -1,5 +1,6 @@
 #include "engine/devices/card_name.h"
 
+#include <charconv>
 #include <regex>
 
 namespace grotto {
@@ -22,12 +23,24 @@ CardName CardName::parse(std::string_view text) {
       quote(text));
 }
 
-size_t CardName::find_in(std::span<const DeviceInfo> cards) const {
+CardName CardName::parse_with_ordinal(std::string_view text) {
+  unsigned ordinal = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), ordinal);
+  if (failure == std::errc() && end == text.end()) return CardName(ordinal);
+  try {
+    return parse(text);
+  } catch (const Error&) {
+    throw bad_input("{} is not a card's number, PCI address or UUID, which `grotto status` lists",
+                    quote(text));
+  }
+}
+
+size_t CardName::find_in(std::span<const DeviceInfo> cards, std::string_view whose) const {
   const auto is_named = [&](const DeviceInfo& card) { return names(card); };
   const auto count = std::ranges::count_if(cards, is_named);
   if (count == 1) return std::ranges::find_if(cards, is_named) - cards.begin();
 
-  std::string found = fmt::format("CUDA finds {}", cards.size());
+  std::string found = fmt::format("{} {}", whose, cards.size());
   for (const DeviceInfo& card : cards)
     found += fmt::format("; {} is {}", card.label(), card.full_name());
   throw Error(Cause::host, "there is {} GPU {}: {}", count == 0 ? "no" : "more than one", text_,

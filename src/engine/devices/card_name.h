@@ -11,11 +11,14 @@ class CardName {
 
   // Takes an address as nvidia-smi, lspci or an Xid error writes it, or a UUID or the start of one.
   static CardName parse(std::string_view text);
+  static CardName parse_with_ordinal(
+      std::string_view text);  // For a command line, which has only text.
 
   const std::string& text() const { return text_; }
 
-  // Returns its place among `cards`. Throws unless it names exactly one of them.
-  size_t find_in(std::span<const DeviceInfo> cards) const;
+  // Returns its place among `cards`. Throws unless it names exactly one of them. The error
+  // lists them after `whose`.
+  size_t find_in(std::span<const DeviceInfo> cards, std::string_view whose = "CUDA finds") const;
 
   bool operator==(const CardName&) const = default;
 

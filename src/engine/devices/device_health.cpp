@@ -26,6 +26,19 @@ bool DeviceHealth::is_any_left() const {
       devices_, [](const Record& record) { return record.status.service != Service::out; });
 }
 
+bool DeviceHealth::set_paused(size_t device, bool is_paused) {
+  if (std::exchange(devices_.at(device).status.is_paused, is_paused) == is_paused) return false;
+  std::erase(paused_, device);
+  if (is_paused) paused_.insert(paused_.begin(), device);
+  return true;
+}
+
+bool DeviceHealth::are_all_left_paused() const {
+  return is_any_left() && std::ranges::all_of(devices_, [](const Record& record) {
+           return record.status.is_paused || record.status.service == Service::out;
+         });
+}
+
 void DeviceHealth::start_due_tests(Clock::time_point now) {
   for (size_t device = 0; device < devices_.size(); ++device) {
     Record& record = devices_[device];

@@ -8,7 +8,8 @@
 namespace grotto {
 
 // Says which devices may be given work. It tests each GPU at the start and after every fault, and
-// takes out of service those that are wrong, hang or die.
+// takes out of service those that are wrong, hang or die. It also knows which an operator has
+// paused.
 class DeviceHealth {
  public:
   // How long to leave a card before asking it again for memory that another process holds.
@@ -21,6 +22,10 @@ class DeviceHealth {
   const DeviceStatus& status(size_t device) const { return devices_[device].status; }
   bool is_serving(size_t device) const { return status(device).service == Service::serving; }
   bool is_any_left() const;
+
+  bool set_paused(size_t device, bool is_paused);  // Returns whether that changed anything.
+  bool are_all_left_paused() const;
+  std::span<const size_t> paused_devices() const { return paused_; }  // The latest first.
 
   // Set when the daemon needs a restart, because a CUDA context is dead or no device is left.
   const std::optional<Error>& breakdown() const { return breakdown_; }
@@ -58,6 +63,7 @@ class DeviceHealth {
   Clock::duration stall_timeout_;
   Outbox& outbox_;
   std::vector<Record> devices_;
+  std::vector<size_t> paused_;
   std::optional<Error> breakdown_;
 };
 

@@ -40,9 +40,10 @@ void Dispatcher::dispatch_job(Job& job, Clock::time_point now) const {
 // that witness sums join a carousel that is turning already, so that the disk is read only once.
 std::optional<size_t> Dispatcher::choose_device(const Job& job, Half half,
                                                 std::optional<size_t> preferred) const {
+  const std::vector<size_t> usable = keys_.usable_devices(*job.circuit(), job.avoided_devices());
   const auto has_key = [&](size_t device) {
     return keys_.on(device).usable(*job.circuit()) != nullptr &&
-           !job.avoided_devices().contains(device);
+           std::ranges::count(usable, device) > 0;
   };
   const auto drawback_of = [&](size_t device) {
     const bool joins_others =
@@ -111,6 +112,7 @@ void Dispatcher::launch(Job& job, Half half, const std::vector<size_t>& partitio
       half == Half::quotient ? Task::Work(work::SumQuotient{witnesses.front()})
                              : Task::Work(work::SumWitnesses{std::move(witnesses)}));
   job.use_key(*task.key->source);
+  job.note_card(health_.status(device).label());
   for (const size_t k : partitions)
     job.partitions()[k].start(half, task, /*leads_task=*/k == partitions.front(), now);
 }
@@ -122,7 +124,11 @@ bool Dispatcher::must_give_way(const Task& sum) const {
     return other->is_sum() && other->lane > sum.lane &&
            policy_of(other->job.kind).pool == policy_of(sum.job.kind).pool;
   };
-  return keys.usable(*sum.circuit) == nullptr || std::ranges::any_of(keys.tasks(), overtakes_it);
+  // A card that is paused has no keys assigned, but may finish what it has begun.
+  const bool keeps_key = health_.status(*sum.device).is_paused
+                             ? keys.keeps_key_of(sum)
+                             : keys.usable(*sum.circuit) != nullptr;
+  return !keeps_key || std::ranges::any_of(keys.tasks(), overtakes_it);
 }
 
 }  // namespace grotto

@@ -24,6 +24,8 @@ struct Origin {
   std::optional<uint64_t> sector;
 };
 
+inline std::string miner_address(uint64_t actor_id) { return fmt::format("f0{}", actor_id); }
+
 struct Timings {
   Clock::duration queue{};      // From arrival until work began on its witnesses.
   Clock::duration key_load{};   // Of loads that it had to wait for.
@@ -43,11 +45,18 @@ struct Outcome {
   std::vector<std::string> warnings;
   Timings timings;
   KeyForm key_form = KeyForm::plain;  // Of the key that its last sums were made with.
-  std::set<size_t> devices;           // That were given its sums, as indices into the engine's.
+  std::set<std::string> cards;        // The labels of the devices that were given its sums.
 
   std::string_view result_name() const {
     if (has_timed_out) return "timed_out";
     return std::array{"proved", "failed", "cancelled"}.at(static_cast<size_t>(status));
+  }
+
+  // Why there is no proof. It is empty if there is one, or if the caller gave the job up.
+  std::string cause() const {
+    if (error) return error->what();
+    if (has_timed_out) return "its caller's deadline passed";
+    return is_cancelled_by_operator ? "an operator cancelled it" : "";
   }
 };
 
@@ -66,6 +75,15 @@ struct Submission {
   Origin
       origin;  // The engine adds the miner and the sector, if the request or its payload has them.
   bool was_accepted = false;  // Its caller has been promised a result, so a pause lets it in.
+
+  // A PoSt's request leaves its sector number at 0, which names no sector.
+  Origin full_origin() const {
+    Origin full = origin;
+    if (!full.miner) full.miner = request.miner_id;
+    if (!full.sector && policy_of(request.kind).lane == Lane::sealing)
+      full.sector = request.sector_number;
+    return full;
+  }
 };
 
 struct Ticket {

@@ -7,14 +7,6 @@ work::Decode Job::start_decoding(Reservation scratch) {
   return {std::move(request_), std::move(scratch), statement_};
 }
 
-void Job::finish_decoding() {
-  const Statement& statement = statement_->value.value();
-  statement_->memory.shrink_to(statement.size_in_bytes);
-  circuit_ = statement.circuit;
-  partitions_.resize(statement.partitions.size());
-  stage_ = Stage::decoded;
-}
-
 void Job::reserve(Reservation for_witnesses) {
   const uint64_t total = for_witnesses.bytes();
   for (PartitionWork& work : partitions_)
@@ -62,7 +54,7 @@ void JobQueue::check_room(Lane lane) const {
 
 Ticket JobQueue::add(Submission submission, Clock::time_point now) {
   const JobTag tag{++last_id_, std::move(submission.label), submission.request.kind,
-                   std::move(submission.origin)};
+                   submission.full_origin()};
   auto job = std::make_shared<Job>(tag, submission.priority, now, std::move(submission.on_answer));
   job->request_ = std::move(submission.request);
   job->statement_ = std::make_shared<Held<Statement>>();
@@ -79,13 +71,46 @@ Ticket JobQueue::add_preload(const CircuitId& id, OnAnswer on_answer, Clock::tim
 }
 
 Ticket JobQueue::insert(SharedJob job) {
-  const auto rank = [](const Job& of) { return std::pair(of.policy().lane, of.priority_); };
-  const auto place = std::ranges::find_if(
-      jobs_, [&](const SharedJob& other) { return rank(*job) > rank(*other); });
+  job->round_ = round_for(*job);
+  const auto place = std::ranges::find_if(jobs_, [&](const SharedJob& other) {
+    return job->rank() == other->rank() ? job->round_ < other->round_ : job->rank() > other->rank();
+  });
   Ticket ticket{job->tag_.id, static_cast<size_t>(std::distance(jobs_.begin(), place)),
                 job->answer_.future};
   jobs_.insert(place, std::move(job));
   return ticket;
+}
+
+// The first round after those that hold the job's miner. A round is closed once work on it has
+// begun, or a stream of new miners, as the proof market brings, would keep all later rounds
+// waiting.
+uint64_t JobQueue::round_for(const Job& job) const {
+  std::optional<uint64_t> round;
+  for (const SharedJob& other : jobs_) {
+    if (other->rank() != job.rank()) continue;
+    if (!round) round = other->round_;
+    const bool is_closed =
+        other->stage_ >= Job::Stage::reserved || other->tag_.origin.miner == job.tag_.origin.miner;
+    if (is_closed) round = std::max(*round, other->round_ + 1);
+  }
+  return round.value_or(0);
+}
+
+void JobQueue::finish_decoding(Job& job) {
+  const Statement& statement = job.statement_->value.value();
+  job.statement_->memory.shrink_to(statement.size_in_bytes);
+  job.circuit_ = statement.circuit;
+  job.partitions_.resize(statement.partitions.size());
+  job.stage_ = Job::Stage::decoded;
+
+  Origin& origin = job.tag_.origin;
+  if (!origin.sector) origin.sector = statement.sector;
+  if (origin.miner || !statement.miner) return;
+  origin.miner = statement.miner;
+  const auto place = std::ranges::find(jobs_, &job, &SharedJob::get);
+  SharedJob moved = std::move(*place);
+  jobs_.erase(place);
+  insert(std::move(moved));
 }
 
 void JobQueue::answer(JobId id, Outcome outcome, Clock::time_point now) {
@@ -99,6 +124,7 @@ void JobQueue::answer(JobId id, Outcome outcome, Clock::time_point now) {
     outbox_.tell(&Observer::stage_ended, job.time_in_queue());
   }
   outcome.key_form = job.key_form_;
+  outcome.cards = job.cards_;
   outcome.timings = job.timings_;
   outcome.timings.total = now - job.arrival_;
   if (!job.is_preload()) {
@@ -118,9 +144,8 @@ void JobQueue::draw_together(const KeysTakeTurns& keys_take_turns) {
     if (job.stage_ != Job::Stage::decoded) continue;
 
     const auto may_overtake = [&](const Job& other) {
-      return other.policy().lane == job.policy().lane && other.priority_ == job.priority_ &&
-             other.circuit_ && other.circuit_ != job.circuit_ && !other.has_reached_a_device() &&
-             other.times_overtaken_ < settings_.max_overtakes &&
+      return other.rank() == job.rank() && other.circuit_ && other.circuit_ != job.circuit_ &&
+             !other.has_reached_a_device() && other.times_overtaken_ < settings_.max_overtakes &&
              keys_take_turns(*job.circuit_, *other.circuit_);
     };
     auto place = mover;
@@ -129,6 +154,7 @@ void JobQueue::draw_together(const KeysTakeTurns& keys_take_turns) {
       continue;
 
     for (auto overtaken = place; overtaken != mover; ++overtaken) ++(*overtaken)->times_overtaken_;
+    (*mover)->round_ = (*place)->round_;  // So that the rounds stay in order.
     jobs_.splice(place, jobs_, mover);
   }
 }

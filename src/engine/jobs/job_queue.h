@@ -34,7 +34,6 @@ class Job {
   std::shared_ptr<const Held<Statement>> statement() const { return statement_; }
 
   work::Decode start_decoding(Reservation scratch);
-  void finish_decoding();
   void reserve(Reservation for_witnesses);
   void start(Clock::time_point now);
   StageRecord time_in_queue() const;  // Once it has started or been answered.
@@ -50,6 +49,7 @@ class Job {
 
   // All its partitions are held to the first key that it meets, even if the file is then replaced.
   void use_key(const OpenKey& key);
+  void note_card(const std::string& label) { cards_.insert(label); }
   const std::shared_ptr<const VerifyingKey>& verifying_key() const { return verifying_key_; }
 
   // The devices that it has failed on. It avoids them while it has any other.
@@ -68,6 +68,8 @@ class Job {
  private:
   friend class JobQueue;
 
+  std::pair<Lane, Priority> rank() const { return {policy().lane, priority_}; }
+
   JobTag tag_;
   Priority priority_;
   Clock::time_point arrival_;
@@ -81,7 +83,9 @@ class Job {
   std::vector<PartitionWork> partitions_;
   std::shared_ptr<const VerifyingKey> verifying_key_;
   KeyForm key_form_ = KeyForm::plain;
+  std::set<std::string> cards_;
 
+  uint64_t round_ = 0;  // Each miner has one job in each round of a lane and priority.
   std::set<size_t> avoided_devices_;
   size_t failed_loads_ = 0;
   size_t times_overtaken_ = 0;
@@ -91,7 +95,8 @@ class Job {
 using SharedJob = std::shared_ptr<Job>;
 
 // The jobs that have yet to be answered, in the order that they are served: by lane, then by
-// priority, then by age, except that jobs for one key may be drawn together.
+// priority, then with the miners taking turns, and then by age. Jobs that name no miner share one
+// turn. Jobs for one key may be drawn together.
 class JobQueue {
  public:
   using KeysTakeTurns = std::function<bool(const CircuitId&, const CircuitId&)>;
@@ -103,6 +108,9 @@ class JobQueue {
   Ticket add(Submission submission, Clock::time_point now);
   Ticket add_preload(const CircuitId& id, OnAnswer on_answer, Clock::time_point now);
   JobId last_id() const { return last_id_; }
+
+  // If the payload names a miner and the request did not, the job moves to that miner's turn.
+  void finish_decoding(Job& job);
 
   // Takes the job out of the queue, which is why it cannot be answered twice.
   void answer(JobId id, Outcome outcome, Clock::time_point now);
@@ -122,6 +130,7 @@ class JobQueue {
 
  private:
   Ticket insert(SharedJob job);
+  uint64_t round_for(const Job& job) const;
 
   const EngineSettings& settings_;
   Outbox& outbox_;

@@ -22,7 +22,7 @@ void TaskResults::take(const Task& task) const {
   if (task.is_sum()) {
     take_sums(*job, task);
   } else if (task.is<work::Decode>()) {
-    job->finish_decoding();
+    jobs_.finish_decoding(*job);
   } else if (task.is<work::MakeWitness>()) {
     job->add_synthesis_time(task.ended - task.began);
     job->partitions()[task.partitions[0]].finish_witness();

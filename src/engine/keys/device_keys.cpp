@@ -308,6 +308,16 @@ void DeviceKeys::drop(LoadId load) {
   for (Slot& slot : slots_) slot.is_dropped |= slot.key->load == load;
 }
 
+void DeviceKeys::drop_idle_keys(const KeyFilter& may_go) {
+  for (Slot& slot : slots_) {
+    const auto sums_with_it = [&](const Task* task) {
+      return task->is_sum() && task->key == slot.key;
+    };
+    slot.is_dropped |= !is_assigned(slot.circuit) && std::ranges::none_of(tasks_, sums_with_it) &&
+                       may_go(slot.circuit);
+  }
+}
+
 void DeviceKeys::report(std::vector<EngineStatus::KeyStatus>& keys) const {
   for (const Slot& slot : slots_) {
     std::set<std::pair<JobId, size_t>> users;
@@ -316,7 +326,7 @@ void DeviceKeys::report(std::vector<EngineStatus::KeyStatus>& keys) const {
     }
     keys.push_back({slot.circuit, device_, slot.footprint, shelf_.copy_bytes(slot.circuit),
                     slot.state == Slot::State::ready, users.size(), slot.last_used,
-                    slot.key->source->form});
+                    slot.key->source->form, slot.state == Slot::State::unloading});
   }
 }
 

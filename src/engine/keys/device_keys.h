@@ -65,6 +65,7 @@ class DeviceKeys {
 
   // Unloads the key of this load as soon as no task is using it.
   void drop(LoadId load);
+  void drop_idle_keys(const KeyFilter& may_go);  // Those that are not assigned and have no sums.
 
   void report(std::vector<EngineStatus::KeyStatus>& keys) const;
 

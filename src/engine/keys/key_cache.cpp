@@ -11,11 +11,19 @@ KeyCache::KeyCache(const EngineSettings& settings, const std::vector<KeyPools>& 
 
 std::vector<size_t> KeyCache::usable_devices(const CircuitId& id,
                                              const std::set<size_t>& avoided) const {
+  const auto is_able = [&](size_t device) {
+    return !health_.status(device).is_in_trouble() && !devices_[device].misfit(id) &&
+           !avoided.contains(device);
+  };
+  const auto has_room = [&](size_t device) {
+    return devices_[device].cost_of(id) != DeviceKeys::Cost::uncertain;
+  };
   std::vector<size_t> usable;
   for (size_t device = 0; device < devices_.size(); ++device) {
-    if (!health_.status(device).is_in_trouble() && !devices_[device].misfit(id) &&
-        !avoided.contains(device))
-      usable.push_back(device);
+    if (is_able(device) && !health_.status(device).is_paused) usable.push_back(device);
+  }
+  for (const size_t paused : health_.paused_devices()) {
+    if (is_able(paused) && std::ranges::none_of(usable, has_room)) usable.push_back(paused);
   }
   return usable;
 }
@@ -36,6 +44,7 @@ void KeyCache::arrange(std::span<const Demand> demands, bool may_grow_idle_copie
   shelf_.empty_suspect_copies();
   const auto is_in_demand = [&](const CircuitId& id) { return devices_wanted.contains(id); };
   for (size_t device = 0; device < devices_.size(); ++device) {
+    if (health_.status(device).is_paused) vacate(device);
     devices_[device].move_keys(health_.status(device).service, is_in_demand, now);
     devices_[device].copy_before_proving([&](const CircuitId& id) { return may_shrink_copy(id); },
                                          now);
@@ -59,6 +68,15 @@ void KeyCache::assign(const Demand& demand, size_t devices_wanted) {
         its_cost != DeviceKeys::Cost::uncertain)
       ++placed;
   }
+}
+
+// A paused card gives up the keys that another can take, which frees its memory for other uses. It
+// keeps WinningPoSt's, which is small, and which there would be no time to load when it is needed.
+void KeyCache::vacate(size_t device) {
+  devices_[device].drop_idle_keys([&](const CircuitId& id) {
+    return policy_of(id.kind).pool != KeyPool::reserved && shelf_.facts(id) != nullptr &&
+           std::ranges::count(usable_devices(id, {}), device) == 0;
+  });
 }
 
 // Background copies grow one at a time. They wait for any load, since a sealing key that is being

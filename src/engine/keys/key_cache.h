@@ -28,7 +28,8 @@ class KeyCache {
   const DeviceKeys& on(size_t device) const { return devices_[device]; }
   DeviceKeys& on(size_t device) { return devices_[device]; }
 
-  // The devices that are large enough for the key, not in trouble, and not to be avoided.
+  // The devices that are large enough for the key, not in trouble, and not to be avoided. If all
+  // of those are paused or short of memory, the one that was paused last stands in for them.
   std::vector<size_t> usable_devices(const CircuitId& id, const std::set<size_t>& avoided) const;
 
   // Whether no device has room for both keys at once.
@@ -49,6 +50,7 @@ class KeyCache {
 
  private:
   void assign(const Demand& demand, size_t devices_wanted);
+  void vacate(size_t device);
   void start_idle_copy(const DeviceKeys::KeyFilter& is_in_demand);
   bool may_shrink_copy(const CircuitId& id) const;
 

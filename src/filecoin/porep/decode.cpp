@@ -99,7 +99,9 @@ Statement decode(const Request& request) {
   if (request.vanilla_proof.empty()) throw bad_input("vanilla_proof is empty");
   const auto c1 = std::make_shared<const C1>(read_c1(request.vanilla_proof));
   Statement statement{.circuit = {ProofKind::porep, c1->type.size},
-                      .size_in_bytes = memory_held_by(*c1)};
+                      .size_in_bytes = memory_held_by(*c1),
+                      .miner = c1->prover_id ? miner_of_prover_id(*c1->prover_id) : std::nullopt,
+                      .sector = c1->sector_number};
   check_public_values(*c1);
   check_replica_id(*c1, request, statement.warnings);
   statement.partitions = parallel_map(c1->partitions.size(), [&](size_t k) {

@@ -174,7 +174,9 @@ Statement decode(const Request& request) {
   return {.circuit = id,
           .partitions = {{public_inputs(id, *sectors),
                           [id, sectors](Synthesizer& cs) { synthesize(cs, id, *sectors); }}},
-          .size_in_bytes = request.payload_size()};
+          .size_in_bytes = request.payload_size(),
+          .sector = window_or_winning<std::optional<uint64_t>>(request.kind, std::nullopt,
+                                                               sectors->front().number)};
 }
 
 }  // namespace grotto::post

@@ -69,6 +69,7 @@ sectors::PostOrder read_post_task(ProofKind kind, const JsonSlice& slice) {
   sectors::PostOrder order{post::PostType::of_name(kind, task["proof_type"].text()),
                            decode_element(task["seed"].bytes32(), "seed"),
                            {}};
+  if (const auto miner = task.find("miner_id")) order.miner = miner->integer();
   const JsonSlice replicas = fields["replicas"];
   const auto most = post::window_or_winning<size_t>(kind, kMostReplicas, 1);
   if (const size_t count = replicas.size(); count == 0 || count > most)

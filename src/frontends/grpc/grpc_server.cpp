@@ -5,9 +5,11 @@
 
 #include "api/health.grpc.pb.h"
 #include "api/proving.grpc.pb.h"
+#include "api/steering.grpc.pb.h"
 #include "api/timeline.grpc.pb.h"
 #include "frontends/grpc/health_service.h"
 #include "frontends/grpc/proving_service.h"
+#include "frontends/grpc/steering_service.h"
 #include "frontends/grpc/tls.h"
 #include "service/report/introspection.h"
 
@@ -88,6 +90,7 @@ struct GrpcServer::Parts {
   Router router;
   cuzk::v1::ProvingEngine::Service listed_proving;
   v1::Introspection::Service listed_introspection;
+  v1::Steering::Service listed_steering;
   grpc::health::v1::Health::Service listed_health;
   std::unique_ptr<grpc::Server> server;
   std::optional<Entrance> plain;
@@ -115,10 +118,12 @@ GrpcServer::GrpcServer(const Config& config, ProverState& state)
   parts.proving.add_routes(parts.router);
   parts.health.add_routes(parts.router);
   add_introspection_routes(parts.router, state);
+  add_steering_routes(parts.router, state);
   builder.RegisterCallbackGenericService(&parts.router);
   // Reflection lists only generated services. Under a host that cannot exist, they get no calls.
   builder.RegisterService("listed.invalid", &parts.listed_proving);
   builder.RegisterService("listed.invalid", &parts.listed_introspection);
+  builder.RegisterService("listed.invalid", &parts.listed_steering);
   builder.RegisterService("listed.invalid", &parts.listed_health);
 
   parts.server = builder.BuildAndStart();

@@ -4,6 +4,7 @@
 #include "api/request_message.h"
 #include "base/uuid.h"
 #include "frontends/grpc/call_failure.h"
+#include "frontends/grpc/caller_name.h"
 #include "frontends/grpc/status_message.h"
 #include "service/report/outcome_message.h"
 
@@ -50,15 +51,25 @@ void ProvingService::add_routes(Router& router) {
   });
 }
 
+Request ProvingService::take_or_refuse(api::SubmitProofRequest& message,
+                                       const std::string& caller) {
+  try {
+    return take_request(message);
+  } catch (const Error& error) {
+    state_.report_refusal_without_kind(message.request_id(), caller, error);
+    throw;
+  }
+}
+
 JobRegistry::Entry ProvingService::queue(api::SubmitProofRequest& message, Reservation& memory,
-                                         const Call::Pointer& prover) {
-  if (message.request_id().size() > kLongestRequestId)
-    throw bad_input("request_id is longer than {} bytes", kLongestRequestId);
+                                         const std::string& caller, const Call::Pointer& prover) {
   const std::string id = message.request_id().empty() ? make_uuid() : message.request_id();
   const auto audience = std::make_shared<Audience>();
 
-  Submission submission{.request = take_request(message), .label = id};
+  Submission submission{
+      .request = take_or_refuse(message, caller), .label = id, .origin = {caller}};
   const ProofKind kind = submission.request.kind;
+  const JobTag tag{0, id, kind, submission.full_origin()};
   submission.priority = priority_of(message, kind);
   submission.memory = std::move(memory);
   submission.on_answer = [id, audience, prover](const Outcome& outcome) {
@@ -68,11 +79,13 @@ JobRegistry::Entry ProvingService::queue(api::SubmitProofRequest& message, Reser
     for (const Call::Pointer& waiter : audience->take()) waiter->reply(response.result());
   };
   try {
+    if (id.size() > kLongestRequestId)
+      throw bad_input("request_id is longer than {} bytes", kLongestRequestId);
     JobRegistry::Entry job{id, state_.engine.submit(std::move(submission)), audience};
     registry_.add(job);
     return job;
   } catch (const Error& error) {
-    state_.report_refusal({.label = id, .kind = kind}, error);
+    state_.report_refusal(tag, error);
     throw;
   }
 }
@@ -87,13 +100,18 @@ void ProvingService::cancel_on_hang_up(Call& call, JobId job) {
 
 void ProvingService::prove(api::ProveRequest& request, Reservation& memory,
                            const Call::Pointer& call) {
-  if (!request.has_submit()) throw bad_input("the request has no `submit`");
-  cancel_on_hang_up(*call, queue(*request.mutable_submit(), memory, call).ticket.id);
+  const std::string caller = caller_name(call->peer());
+  if (!request.has_submit()) {
+    const Error error = bad_input("the request has no `submit`");
+    state_.report_refusal_without_kind("", caller, error);
+    return call->fail(status_of(error));
+  }
+  cancel_on_hang_up(*call, queue(*request.mutable_submit(), memory, caller, call).ticket.id);
 }
 
 void ProvingService::submit(api::SubmitProofRequest& request, Reservation& memory,
                             const Call::Pointer& call) {
-  const JobRegistry::Entry job = queue(request, memory, nullptr);
+  const JobRegistry::Entry job = queue(request, memory, caller_name(call->peer()), nullptr);
   api::SubmitProofResponse response;
   response.set_job_id(job.id);
   response.set_queue_position(job.ticket.jobs_ahead);

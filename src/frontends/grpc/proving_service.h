@@ -18,7 +18,8 @@ class ProvingService {
  private:
   // `prover` is the Prove call that waits for the job, if there is one.
   JobRegistry::Entry queue(cuzk::v1::SubmitProofRequest& message, Reservation& memory,
-                           const Call::Pointer& prover);
+                           const std::string& caller, const Call::Pointer& prover);
+  Request take_or_refuse(cuzk::v1::SubmitProofRequest& message, const std::string& caller);
   void cancel_on_hang_up(Call& call, JobId job);
 
   void prove(cuzk::v1::ProveRequest& request, Reservation& memory, const Call::Pointer& call);

@@ -2,7 +2,9 @@
 
 #include <grpcpp/support/proto_buffer_reader.h>
 
+#include "api/proving.pb.h"
 #include "frontends/grpc/call_failure.h"
+#include "frontends/grpc/caller_name.h"
 #include "frontends/grpc/request_limits.h"
 
 namespace grotto {
@@ -18,6 +20,18 @@ bool is_over_tls(const grpc::CallbackServerContext& context) {
   const auto security = context.auth_context();
   return security && std::ranges::count(security->FindPropertyValues("transport_security_type"),
                                         grpc::string_ref("ssl")) > 0;
+}
+
+bool asks_for_proof(const google::protobuf::Message& request) {
+  return request.GetDescriptor() == cuzk::v1::ProveRequest::descriptor() ||
+         request.GetDescriptor() == cuzk::v1::SubmitProofRequest::descriptor();
+}
+
+void report_refusal(ProverState& state, const RequestLabel& label, const Call& call,
+                    const Error& error) {
+  const std::string caller = caller_name(call.peer());
+  if (!label.kind) return state.report_refusal_without_kind(label.id, caller, error);
+  state.report_refusal({0, label.id, *label.kind, {caller}}, error);
 }
 
 }  // namespace
@@ -71,11 +85,15 @@ Reservation Router::receive(Call& call, google::protobuf::Message& request) {
     if (size > kLongestParsedAtOnce) lock.lock();
     if (size > kLongestUncounted)
       memory = intake_.move_to_queue(call, label.kind.value_or(ProofKind::porep), size);
+    parse_message(bytes, request);
   } catch (const Error& error) {
-    if (label.kind) state_.report_refusal({.label = label.id, .kind = *label.kind}, error);
+    if (asks_for_proof(request)) report_refusal(state_, label, call, error);
+    throw;
+  } catch (const ProtocolFailure& failure) {
+    if (asks_for_proof(request))
+      report_refusal(state_, label, call, bad_input("{}", failure.what()));
     throw;
   }
-  parse_message(bytes, request);
   return memory;
 }
 

@@ -3,6 +3,17 @@
 #include "api/kind_labels.h"
 
 namespace grotto {
+namespace {
+
+// cuzk's message has no field for a card's trouble or a pause, so its tools would show it as idle.
+std::string name_with_state(const DeviceStatus& device, const EngineStatus& engine) {
+  if (device.is_in_trouble())
+    return fmt::format("{} ({})", device.name, service_name(device.service));
+  if (device.is_paused) return device.name + " (paused)";
+  return engine.is_paused ? device.name + " (sealing is paused)" : device.name;
+}
+
+}  // namespace
 
 cuzk::v1::GetStatusResponse status_message(const ProverState& state) {
   const Snapshot snapshot = state.snapshot();
@@ -11,10 +22,7 @@ cuzk::v1::GetStatusResponse status_message(const ProverState& state) {
     auto& gpu = *message.add_gpus();
     const DeviceStatus& device = snapshot.devices[i];
     gpu.set_ordinal(device.ordinal);
-    // cuzk's message has no field for a card's trouble, so its tools would show the card as idle.
-    gpu.set_name(!device.is_in_trouble()
-                     ? device.name
-                     : fmt::format("{} ({})", device.name, service_name(device.service)));
+    gpu.set_name(name_with_state(device, snapshot.engine));
     gpu.set_vram_total_bytes(device.total_bytes);
     gpu.set_vram_free_bytes(device.free_bytes);
     if (const auto running = snapshot.running_on(i); !running.empty()) {

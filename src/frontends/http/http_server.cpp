@@ -20,10 +20,19 @@ Exchange::Reply text_reply(int status, std::string_view text) {
 }
 
 Exchange::Reply verdict_on(const std::vector<std::string>& faults,
-                           const std::vector<std::string>& notices = {}) {
+                           const std::vector<std::string>& notices) {
   std::vector<std::string> lines = faults.empty() ? std::vector<std::string>{"ok"} : faults;
   lines.insert(lines.end(), notices.begin(), notices.end());
   return text_reply(faults.empty() ? 200 : 503, fmt::format("{}", fmt::join(lines, "\n")));
+}
+
+// A paused daemon is healthy and ready, so that a load balancer still sends it PoSts.
+Exchange::Reply answer_probe(std::string_view path, Readiness readiness) {
+  if (path == "/healthz") return verdict_on(readiness.ailments, readiness.pauses);
+  const bool is_pause_an_obstacle = path == "/readyz/sealing" && readiness.is_paused;
+  std::ranges::copy(readiness.pauses, std::back_inserter(is_pause_an_obstacle ? readiness.obstacles
+                                                                              : readiness.notices));
+  return verdict_on(readiness.obstacles, readiness.notices);
 }
 
 Exchange::Reply web_file_at(std::string_view path) {
@@ -68,11 +77,8 @@ Exchange::Reply HttpServer::page_for(const Exchange& exchange) const {
   const std::string& path = exchange.path;
   if (exchange.method != "GET" && exchange.method != "HEAD")
     return text_reply(404, "the pages can only be read");
-  if (path == "/healthz") return verdict_on(state_.judge_readiness().ailments);
-  if (path == "/readyz") {
-    const Readiness readiness = state_.judge_readiness();
-    return verdict_on(readiness.obstacles, readiness.notices);
-  }
+  if (path == "/healthz" || path == "/readyz" || path == "/readyz/sealing")
+    return answer_probe(path, state_.judge_readiness());
   if (path == "/metrics")
     return {200, state_.metrics.render(state_.snapshot()), "text/plain; version=0.0.4"};
   if (path == "/status")

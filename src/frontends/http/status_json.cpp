@@ -4,6 +4,7 @@
 
 #include "api/kind_labels.h"
 #include "api/message_json.h"
+#include "service/build_info.h"
 #include "service/report/introspection.h"
 
 namespace grotto {
@@ -154,6 +155,9 @@ std::string status_json(const ProverState& state) {
                   {"aux_in_flight", partitions(PartitionState::on_device)},
                   {"shells_in_flight", partitions(PartitionState::summed)},
                   {"pending_handles", partitions(PartitionState::verifying)}}}};
+  document["version"] = build_version();
+  document["commit"] = build_commit();
+  document["paused"] = engine.is_paused;
   document["readiness"] = readiness_json(snapshot);
   if (!snapshot.lotus.miners.empty()) document["lotus"] = lotus_json(snapshot.lotus);
   return document.dump(-1, ' ', false, json::error_handler_t::replace);

@@ -4,6 +4,7 @@
 
 #include "api/kind_labels.h"
 #include "api/message_text.h"
+#include "service/build_info.h"
 
 namespace grotto {
 
@@ -64,9 +65,14 @@ v1::ReadinessReport readiness_message(const Readiness& readiness,
     entry.set_pci_address(device.pci_address);
     entry.set_uuid(device.uuid);
     entry.set_service(std::string(service_name(device.service)));
+    entry.set_paused(device.is_paused);
   }
   message.set_why_on_cpu(as_utf8(readiness.why_on_cpu));
   message.set_development_keys(readiness.allows_development_keys);
+  message.set_paused(readiness.is_paused);
+  for (const std::string& pause : readiness.pauses) message.add_pauses(pause);
+  message.set_version(build_version());
+  message.set_commit(build_commit());
   return message;
 }
 

@@ -1,10 +1,12 @@
 #include "service/report/log.h"
 
+#include <fmt/ranges.h>
 #include <spdlog/pattern_formatter.h>
 
 #include <nlohmann/json.hpp>
 
 #include "api/kind_labels.h"
+#include "service/build_info.h"
 
 namespace grotto {
 namespace {
@@ -19,6 +21,38 @@ nlohmann::json fields_of(const JobTag& job, std::string_view event,
   fields["proof_kind"] = metric_label(job.kind);
   fields["request_id"] = job.label;
   if (job.id != 0) fields["job"] = job.id;
+  if (!job.origin.caller.empty()) fields["caller"] = job.origin.caller;
+  if (job.origin.miner) fields["miner"] = miner_address(*job.origin.miner);
+  if (job.origin.sector) fields["sector"] = *job.origin.sector;
+  return fields;
+}
+
+// Where a finished job's time went. The same facts are in `account_of`, as fields.
+std::string story_of(const JobTag& job, const Outcome& outcome) {
+  const Timings& times = outcome.timings;
+  std::string story;
+  if (job.origin.miner) story += fmt::format("miner {}, ", miner_address(*job.origin.miner));
+  if (job.origin.sector) story += fmt::format("sector {}, ", *job.origin.sector);
+  story += fmt::format("{:.2f} s in the queue", to_seconds(times.queue));
+  if (times.key_load != Clock::duration())
+    story += fmt::format(", {:.2f} s loading the key", to_seconds(times.key_load));
+  if (!outcome.cards.empty()) {
+    story += fmt::format(", {:.2f} s on {} with the {} key", to_seconds(times.device),
+                         fmt::join(outcome.cards, " and "), form_name(outcome.key_form));
+  }
+  return story;
+}
+
+nlohmann::json account_of(const Outcome& outcome) {
+  const Timings& times = outcome.timings;
+  nlohmann::json fields{{"seconds", to_seconds(times.total)},
+                        {"queue_seconds", to_seconds(times.queue)},
+                        {"key_load_seconds", to_seconds(times.key_load)},
+                        {"witness_seconds", to_seconds(times.synthesis)},
+                        {"device_seconds", to_seconds(times.device)},
+                        {"cards", outcome.cards}};
+  if (!outcome.cards.empty()) fields["key_form"] = form_name(outcome.key_form);
+  if (outcome.error) fields["error"] = outcome.error->what();
   return fields;
 }
 
@@ -94,19 +128,13 @@ void Log::job_ended(const JobTag& job, const Outcome& outcome) {
     write({spdlog::level::warn, fmt::format("{}: {}", name_of(job), warning),
            fields_of(job, "warning")});
   }
-  const double seconds = to_seconds(outcome.timings.total);
-  if (outcome.error) {
-    write(
-        {spdlog::level::err,
-         fmt::format("{} failed after {:.2f} s: {}", name_of(job), seconds, outcome.error->what()),
-         fields_of(job, "failed", {{"seconds", seconds}, {"error", outcome.error->what()}})});
-  } else {
-    const std::string_view event = outcome.proof.empty() ? "cancelled" : "proved";
-    write({spdlog::level::info,
-           fmt::format("{} was {} after {:.2f} s{}", name_of(job), event, seconds,
-                       outcome.has_timed_out ? ": its caller's deadline passed" : ""),
-           fields_of(job, event, {{"seconds", seconds}})});
-  }
+  const std::string_view event = outcome.has_timed_out ? "cancelled" : outcome.result_name();
+  const std::string cause = outcome.cause();
+  write({outcome.error ? spdlog::level::err : spdlog::level::info,
+         fmt::format("{} {}{} after {:.2f} s ({}){}{}", name_of(job), outcome.error ? "" : "was ",
+                     event, to_seconds(outcome.timings.total), story_of(job, outcome),
+                     cause.empty() ? "" : ": ", cause),
+         fields_of(job, event, account_of(outcome))});
 }
 
 void Log::service_changed(size_t device, const DeviceStatus& status) {
@@ -122,6 +150,30 @@ void Log::refused(const JobTag& job, const Error& error) const {
          fmt::format("{} request {} was refused: {}", kind_name(job.kind), quote(job.label),
                      error.what()),
          fields_of(job, "refused", {{"error", error.what()}})});
+}
+
+void Log::refused_without_kind(const std::string& label, const std::string& caller,
+                               const Error& error) const {
+  write({spdlog::level::warn,
+         fmt::format("request {} of no known kind was refused: {}", quote(label), error.what()),
+         {{"event", "refused"},
+          {"proof_kind", kUnknownLabel},
+          {"request_id", label},
+          {"caller", caller},
+          {"error", error.what()}}});
+}
+
+void Log::pause_changed(std::string_view subject, bool is_paused, const std::string& caller) const {
+  const std::string_view event = is_paused ? "paused" : "resumed";
+  write({is_paused ? spdlog::level::warn : spdlog::level::info,
+         fmt::format("{} was {} from {}", subject, event, caller),
+         {{"event", event}, {"subject", subject}, {"caller", caller}}});
+}
+
+void Log::started() const {
+  write({spdlog::level::info,
+         fmt::format("this is Grotto {}, commit {}", build_version(), build_commit()),
+         {{"event", "started"}, {"version", build_version()}, {"commit", build_commit()}}});
 }
 
 std::string Log::line_of(const Entry& entry) const {

@@ -34,6 +34,12 @@ class Log final : public Observer {
   void remarked(const std::string& message) override { info(message); }
   void warned(const std::string& message) override { warn(message); }
   void refused(const JobTag& job, const Error& error) const;
+  void refused_without_kind(const std::string& label, const std::string& caller,
+                            const Error& error) const;
+
+  // `subject` is "the daemon" or a card's label.
+  void pause_changed(std::string_view subject, bool is_paused, const std::string& caller) const;
+  void started() const;  // Says which Grotto this is.
 
  private:
   struct Entry;

@@ -14,6 +14,8 @@
 
 #include "api/kind_labels.h"
 #include "base/os/process_memory.h"
+#include "service/build_info.h"
+#include "service/report/miner_labels.h"
 
 namespace grotto {
 namespace {
@@ -27,6 +29,19 @@ constexpr std::array kUnprovedResults{"failed", "cancelled", "timed_out", "refus
 
 Labels labels_of(ProofKind kind, std::string_view result) {
   return {{"proof_kind", metric_label(kind)}, {"result", std::string(result)}};
+}
+
+Labels labels_without_kind() { return {{"proof_kind", kUnknownLabel}, {"result", "refused"}}; }
+
+Labels labels_of(const std::string& miner, ProofKind kind, std::string_view result) {
+  Labels labels = labels_of(kind, result);
+  labels["miner"] = miner;
+  return labels;
+}
+
+// From a WinningPoSt, which has 30 s, to a PoRep at the end of a long queue.
+prometheus::Histogram::BucketBoundaries proof_time_bounds() {
+  return {0.25, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600};
 }
 
 Labels labels_of(Denial denial) {
@@ -75,6 +90,8 @@ void add_readiness(prometheus::Registry& registry, const Readiness& readiness) {
     set_gauge(registry, name, help, holds ? 1 : 0, labels);
   };
   set("grotto_ready", "1 if /readyz says so.", readiness.is_ready());
+  set("grotto_paused", "1 if new sealing jobs are refused because of a pause.",
+      readiness.is_paused);
   set("grotto_on_cpu", "1 if no GPU is in use.", !readiness.why_on_cpu.empty());
   set("grotto_development_keys", "1 if keys that the chain rejects are allowed.",
       readiness.allows_development_keys);
@@ -119,6 +136,8 @@ std::vector<prometheus::MetricFamily> series_of(const Snapshot& snapshot) {
   };
   add_readiness(registry, snapshot.readiness);
 
+  set("grotto_build_info", "Always 1. The labels say which Grotto this is.", 1,
+      {{"version", build_version()}, {"commit", build_commit()}});
   set("cuzk_uptime_seconds", "Seconds since the daemon started.", to_seconds(snapshot.uptime));
   set("cuzk_queue_depth", "Jobs that have not started.", snapshot.count_jobs({}, false));
   set("cuzk_running_jobs", "Jobs that have started.", snapshot.count_jobs({}, true));
@@ -142,8 +161,10 @@ std::vector<prometheus::MetricFamily> series_of(const Snapshot& snapshot) {
   for (size_t i = 0; i < snapshot.devices.size(); ++i) {
     set("grotto_device_free_bytes", "Free GPU memory.", snapshot.devices[i].free_bytes,
         labels_of(i));
-    set("grotto_device_in_service", "1 if the device is given work.",
+    set("grotto_device_in_service", "1 if the device is fit to be given work.",
         snapshot.devices[i].service == Service::serving, labels_of(i));
+    set("grotto_device_paused", "1 if an operator has paused the device.",
+        snapshot.devices[i].is_paused, labels_of(i));
     set("grotto_device_info", "Always 1. The labels say which card the device is.", 1,
         {{"device", std::to_string(i)},
          {"name", snapshot.devices[i].name},
@@ -180,6 +201,9 @@ struct Metrics::Families {
       counter(registry, "grotto_jobs_refused_total", "Requests that found the queue full.");
   Counters& unproved = counter(registry, "grotto_jobs_unproved_total",
                                "Requests that failed, were cancelled, timed out or were refused.");
+  Counters& by_miner =
+      counter(registry, "grotto_miner_jobs_total", "Requests by their miner and their result.");
+  MinerLabels miners;
   Counters& denied = counter(registry, "grotto_access_denied_total",
                              "Callers turned away for their address or their token.");
   Counters& retries =
@@ -194,6 +218,10 @@ struct Metrics::Families {
                                                            .Name("cuzk_proof_duration_seconds")
                                                            .Help("From request to proof.")
                                                            .Register(registry);
+  prometheus::Family<prometheus::Histogram>& proof_times = prometheus::BuildHistogram()
+                                                               .Name("grotto_proof_seconds")
+                                                               .Help("From request to proof.")
+                                                               .Register(registry);
   prometheus::Family<prometheus::Histogram>& stages = prometheus::BuildHistogram()
                                                           .Name("grotto_stage_seconds")
                                                           .Help("Time in each stage.")
@@ -215,7 +243,10 @@ Metrics::Metrics(size_t device_count) : families_(std::make_unique<Families>()) 
     }
     for (const char* result : kUnprovedResults) families_->unproved.Add(labels_of(kind, result));
     families_->durations.Add(labels_of(kind), prometheus::Summary::Quantiles{});
+    families_->proof_times.Add(labels_of(kind), proof_time_bounds());
+    families_->by_miner.Add(labels_of(kUnknownLabel, kind, "proved"));
   }
+  families_->unproved.Add(labels_without_kind());
   for (const Denial denial : {Denial::address, Denial::token})
     families_->denied.Add(labels_of(denial));
   for (size_t device = 0; device < device_count; ++device) {
@@ -246,6 +277,7 @@ void Metrics::retried(const JobTag& /*job*/, size_t device, const Error& /*error
 }
 
 void Metrics::job_ended(const JobTag& job, const Outcome& outcome) {
+  count_for_miner(job, outcome.result_name());
   const Labels labels = labels_of(job.kind);
   if (outcome.status != Outcome::Status::completed)
     families_->unproved.Add(labels_of(job.kind, outcome.result_name())).Increment();
@@ -254,6 +286,8 @@ void Metrics::job_ended(const JobTag& job, const Outcome& outcome) {
       families_->all_completed.Increment();
       families_->completed.Add(labels).Increment();
       families_->durations.Add(labels, prometheus::Summary::Quantiles{})
+          .Observe(to_seconds(outcome.timings.total));
+      families_->proof_times.Add(labels, proof_time_bounds())
           .Observe(to_seconds(outcome.timings.total));
       break;
     case Outcome::Status::failed:
@@ -270,15 +304,32 @@ void Metrics::device_faulted(size_t device, Fault fault) {
   families_->faults.Add(labels_of(device, fault)).Increment();
 }
 
-void Metrics::count_refusal(ProofKind kind, Cause cause) {
-  families_->unproved.Add(labels_of(kind, "refused")).Increment();
-  if (cause == Cause::overloaded) families_->refused.Add(labels_of(kind)).Increment();
+void Metrics::count_refusal(const JobTag& request, Cause cause) {
+  count_for_miner(request, "refused");
+  families_->unproved.Add(labels_of(request.kind, "refused")).Increment();
+  if (cause == Cause::overloaded) families_->refused.Add(labels_of(request.kind)).Increment();
+}
+
+void Metrics::count_refusal_without_kind() {
+  families_->unproved.Add(labels_without_kind()).Increment();
+}
+
+// A miner's other series start at 0 with its first, so that Prometheus sees its first failure.
+void Metrics::count_for_miner(const JobTag& job, std::string_view result) {
+  const std::string miner = families_->miners.label_for(job);
+  for (const ProofKind kind : kProofKinds) {
+    families_->by_miner.Add(labels_of(miner, kind, "proved"));
+    for (const char* other : kUnprovedResults)
+      families_->by_miner.Add(labels_of(miner, kind, other));
+  }
+  families_->by_miner.Add(labels_of(miner, job.kind, result)).Increment();
 }
 
 void Metrics::count_denial(Denial denial) { families_->denied.Add(labels_of(denial)).Increment(); }
 
 Metrics::Totals Metrics::totals() const {
-  Totals totals;
+  Totals totals{.refused_without_kind =
+                    static_cast<uint64_t>(families_->unproved.Add(labels_without_kind()).Value())};
   for (const ProofKind kind : kProofKinds) {
     totals.completed[kind] =
         static_cast<uint64_t>(families_->completed.Add(labels_of(kind)).Value());

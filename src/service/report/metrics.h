@@ -17,6 +17,7 @@ class Metrics final : public Observer {
     std::map<ProofKind, uint64_t> completed;
     std::map<ProofKind, uint64_t> failed;
     std::map<ProofKind, std::map<std::string, uint64_t>> unproved;  // By the name of the result.
+    uint64_t refused_without_kind = 0;
 
     static uint64_t sum(const std::map<ProofKind, uint64_t>& counts);
   };
@@ -30,7 +31,8 @@ class Metrics final : public Observer {
   void retried(const JobTag& job, size_t device, const Error& error) override;
   void job_ended(const JobTag& job, const Outcome& outcome) override;
   void device_faulted(size_t device, Fault fault) override;
-  void count_refusal(ProofKind kind, Cause cause);
+  void count_refusal(const JobTag& request, Cause cause);
+  void count_refusal_without_kind();
   void count_denial(Denial denial);
 
   Totals totals() const;
@@ -40,6 +42,8 @@ class Metrics final : public Observer {
 
  private:
   struct Families;
+
+  void count_for_miner(const JobTag& job, std::string_view result);
 
   std::unique_ptr<Families> families_;
 };

@@ -78,6 +78,17 @@ const CircuitReadiness& Readiness::of(const CircuitId& id) const {
   return *std::ranges::find(circuits, id, &CircuitReadiness::id);
 }
 
+std::vector<std::string> describe_pauses(const EngineStatus& engine) {
+  std::vector<std::string> pauses;
+  if (engine.is_paused)
+    pauses.emplace_back("the daemon is paused: it takes PoSts, and no new sealing jobs");
+  for (const DeviceStatus& device : engine.devices) {
+    if (device.is_paused)
+      pauses.push_back(device.label() + " is paused: it gets only work that no other card can do");
+  }
+  return pauses;
+}
+
 std::string Readiness::why_not_in_time(const CircuitId& id) const {
   const CircuitReadiness& circuit = of(id);
   if (is_on_cpu_unasked) return "the CPU stands in for a GPU: " + why_on_cpu;
@@ -136,7 +147,9 @@ void ReadinessBoard::set_listener_fault(const std::string& address, const std::s
 
 Readiness ReadinessBoard::judge(const EngineStatus& engine) const {
   const std::scoped_lock lock(mutex_);
-  Readiness readiness{.allows_development_keys = allows_development_keys_};
+  Readiness readiness{.allows_development_keys = allows_development_keys_,
+                      .pauses = describe_pauses(engine),
+                      .is_paused = engine.is_paused};
   if (!engine.is_accepting) readiness.ailments.emplace_back("shutting down");
   for (const auto& [address, fault] : listener_faults_) {
     if (!fault.empty())

@@ -37,12 +37,18 @@ struct Readiness {
   bool is_on_cpu_unasked = false;
   bool allows_development_keys = false;
 
+  // What an operator has paused, in words. A pause is no obstacle, because PoSts must still come.
+  std::vector<std::string> pauses;
+  bool is_paused = false;
+
   bool is_ready() const { return obstacles.empty(); }
   const CircuitReadiness& of(const CircuitId& id) const;
 
   // For a caller that has another prover to turn to. Empty if a job would be proved in good time.
   std::string why_not_in_time(const CircuitId& id) const;
 };
+
+std::vector<std::string> describe_pauses(const EngineStatus& engine);
 
 // What an operator can do about a circuit that is not ready because of this error.
 std::string fix_for(const Error& error, const CircuitId& id);

@@ -15,8 +15,17 @@ class JobQueueTest : public testing::Test, public TaskDesk {
     Ticket ticket = queue_.add({{.kind = id.kind}, priority, "", std::move(on_answer)}, now);
     Job& job = *queue_.find(ticket.id);
     job.start_decoding({}).statement->value = Statement{id};
-    job.finish_decoding();
+    queue_.finish_decoding(job);
     return ticket;
+  }
+
+  // The request names the miner, or else only its payload does.
+  void add_for(uint64_t miner, bool is_in_request = true, const CircuitId& id = kPorep) {
+    Request request{.kind = id.kind};
+    if (is_in_request) request.miner_id = miner;
+    Job& job = *queue_.find(queue_.add({request}, now).id);
+    job.start_decoding({}).statement->value = Statement{.circuit = id, .miner = miner, .sector = 7};
+    queue_.finish_decoding(job);
   }
 
   std::vector<JobId> order() const {
@@ -42,6 +51,38 @@ TEST_F(JobQueueTest, OrdersByLaneThenPriorityThenAge) {
   EXPECT_EQ(add(kWinningPost, Priority::low).jobs_ahead, 0);
   EXPECT_EQ(add(kSnap, Priority::high).jobs_ahead, 3);
   EXPECT_THAT(order(), ElementsAre(5, 4, 3, 6, 1, 2));
+}
+
+TEST_F(JobQueueTest, MinersTakeTurnsAndAnyMinersPostGoesFirst) {
+  for (const uint64_t miner : {1, 1, 1, 1, 2, 2, 3}) add_for(miner);
+  add_for(1, true, kWindowPost);
+  EXPECT_THAT(order(), ElementsAre(8, 1, 5, 7, 2, 6, 3, 4));
+}
+
+TEST_F(JobQueueTest, AMinerThatOnlyThePayloadNamesHasItsTurnToo) {
+  for (const uint64_t miner : {1, 1, 1, 2, 2}) add_for(miner, /*is_in_request=*/false);
+  EXPECT_THAT(order(), ElementsAre(1, 4, 2, 5, 3));
+  EXPECT_EQ(queue_.find(4)->tag().origin.miner, 2);
+  EXPECT_EQ(queue_.find(4)->tag().origin.sector, 7);
+}
+
+TEST_F(JobQueueTest, AStreamOfNewMinersDoesNotStarveABacklog) {
+  for (size_t i = 0; i < 4; ++i) add_for(1);
+  std::vector<JobId> served;
+  for (uint64_t newcomer = 2; newcomer < 14; ++newcomer) {
+    served.push_back(order().front());
+    queue_.find(served.back())->start(now);
+    add_for(newcomer);
+    queue_.answer(served.back(), {}, now);
+  }
+  EXPECT_THAT(served, testing::IsSupersetOf({1, 2, 3, 4, 5}));
+}
+
+TEST_F(JobQueueTest, MinersWhoseKeysEvictEachOtherTakeLongerTurns) {
+  for (size_t i = 0; i < 4; ++i) add_for(1, true, kPorep);
+  for (size_t i = 0; i < 2; ++i) add_for(2, true, kSnap);
+  draw_together(true);
+  EXPECT_THAT(order(), ElementsAre(1, 2, 3, 5, 6, 4));
 }
 
 TEST_F(JobQueueTest, AFullLaneRefusesOnlyItsOwnJobs) {
