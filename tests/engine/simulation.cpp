@@ -53,7 +53,9 @@ void Simulation::plan_events() {
   };
   plan(1 + below(14), [this] { submit_any(); });
   plan(below(4) == 0 ? 1 : 0, [this] {
-    for (size_t i = 0; i < 10; ++i) submit(ProofKind::porep, 2, Priority::normal, kBusyMiner);
+    for (size_t i = 0; i < 8; ++i) submit(ProofKind::porep, 2, Priority::normal, kBusyMiner);
+    events_.emplace(now_ + up_to(1'000),
+                    [this] { submit(ProofKind::porep, 1, Priority::normal, kBusyMiner + 1); });
   });
   plan(below(2) * below(8), [this] { pause_or_resume(); });
   plan(below(3), [this] {
