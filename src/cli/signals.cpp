@@ -44,9 +44,10 @@ Order Signals::await_order(const Log& log) {
   if (number <= 0) return Order::go_on;
 
   const std::string name = fmt::format("SIG{}", sigabbrev_np(number));
+  if (number == SIGHUP && !first_order_) return Order::reload;
   if (std::ranges::count(kReloading, number) > 0) {
-    log.info(name +
-             " is ignored: new keys are noticed without it, and new settings take a restart");
+    log.info(name + (first_order_ ? " is ignored, since the daemon is stopping"
+                                  : " is ignored: SIGHUP reloads the configuration"));
     return Order::go_on;
   }
   // Only a person ends the drain early, since supervisors repeat SIGTERM as a matter of course.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "daemon/reload_plan.h"
+
 namespace grotto {
 namespace {
 
@@ -13,9 +15,9 @@ constexpr auto kTimeForLastWinningPosts = std::chrono::seconds(10);
 
 // A socket that nobody accepts from would leave its callers waiting for ever.
 void check_passed_sockets(const Config& config) {
-  const std::vector<std::string> strays =
-      Listener::passed_but_not_among({config.listen, config.status_listen, config.tls.listen,
-                                      config.lotus ? config.lotus->listen : ""});
+  std::vector<std::string> addresses{config.listen, config.status_listen, config.tls.listen};
+  for (const LotusConfig& table : config.lotus) addresses.push_back(table.listen);
+  const std::vector<std::string> strays = Listener::passed_but_not_among(addresses);
   if (strays.empty()) return;
   throw bad_input(
       "systemd passed a socket on {}, which is no `listen` address of the configuration",
@@ -25,7 +27,7 @@ void check_passed_sockets(const Config& config) {
 }  // namespace
 
 Daemon::Daemon(const Config& config, Machine machine)
-    : grace_(config.shutdown_grace), state_(config, std::move(machine)) {
+    : started_with_(config), state_(config, std::move(machine)) {
   check_passed_sockets(config);
   grpc_.emplace(config, state_);
   if (!grpc_->tls_address().empty())
@@ -40,7 +42,7 @@ Daemon::Daemon(const Config& config, Machine machine)
   }
   report_setup(config);
   key_watcher_.emplace(config, state_);
-  if (config.lotus) lotus_.emplace(config, state_);
+  lotus_.apply(config);
 }
 
 Daemon::~Daemon() {
@@ -48,8 +50,11 @@ Daemon::~Daemon() {
   close();
 }
 
-void Daemon::run(const AwaitOrder& await_order) {
-  while (!state_.engine.breakdown() && await_order() == Order::go_on) {
+void Daemon::run(const AwaitOrder& await_order, const ReadConfig& read_config) {
+  while (!state_.engine.breakdown()) {
+    const Order order = await_order();
+    if (order == Order::drain || order == Order::stop_now) break;
+    if (order == Order::reload) reload(read_config);
   }
   const std::optional<Error> breakdown = state_.engine.breakdown();
   if (breakdown) {
@@ -65,6 +70,29 @@ void Daemon::run(const AwaitOrder& await_order) {
   if (breakdown || !has_ended) std::quick_exit(breakdown ? 1 : 0);
 }
 
+void Daemon::reload(const ReadConfig& read_config) {
+  Config config;
+  ReloadPlan plan;
+  try {
+    config = read_config();
+    plan = ReloadPlan::make(started_with_, config);
+    lotus_.apply(config);  // The last step that can fail, and the first that changes anything.
+  } catch (const std::exception& error) {
+    return log().error(fmt::format("the reload changed nothing: {}", error.what()));
+  }
+  state_.log.set_level(config.log_level);
+  state_.set_gates(config);
+  if (plan.tls) grpc_->replace_tls(std::move(*plan.tls));
+
+  // The folder is free to change until the journal is opened.
+  if (const auto folder = lotus_.journal_folder(); folder.empty() || folder == config.state_dir)
+    plan.keys_that_need_restart.erase("daemon.state_dir");
+  for (const std::string& warning : plan.warnings) log().warn(warning);
+  for (const std::string& key : plan.keys_that_need_restart)
+    log().warn(fmt::format("{} has changed, which takes a restart", key));
+  log().info("the configuration was reloaded");
+}
+
 void Daemon::drain(const AwaitOrder& await_order) {
   Engine& engine = state_.engine;
   bool is_hurried = false;
@@ -72,11 +100,11 @@ void Daemon::drain(const AwaitOrder& await_order) {
     while (!is_hurried && is_busy() && Clock::now() < end)
       is_hurried = await_order() == Order::stop_now;
   };
-  const auto is_reading_sectors = [&] { return lotus_ && lotus_->is_reading_sectors(); };
+  const auto is_reading_sectors = [&] { return lotus_.is_reading_sectors(); };
 
   const Clock::time_point end = Clock::now() + grace_;
   grpc_->report_not_serving();
-  if (lotus_) lotus_->drain();
+  lotus_.drain();
   wait_while(end, is_reading_sectors);
   engine.begin_drain();
   wait_while(end, [&] { return is_reading_sectors() || engine.has_jobs(); });
@@ -89,7 +117,7 @@ void Daemon::drain(const AwaitOrder& await_order) {
 bool Daemon::close() {
   grpc_.reset();
   bool has_ended = state_.engine.stop({});
-  if (lotus_) has_ended &= lotus_->close();
+  has_ended &= lotus_.close();
   has_ended &= key_watcher_->stop();
   http_.reset();
   return has_ended;

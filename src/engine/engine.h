@@ -34,6 +34,8 @@ class Engine {
     return ledger_.reserve_queue(policy_of(kind).lane, bytes);
   }
 
+  uint64_t queue_limit(Lane lane) const { return ledger_.queue_limit(lane); }  // In bytes.
+
   // Completes when the key is on every device that it fits.
   Ticket preload(const CircuitId& id, OnAnswer on_answer = {});
 

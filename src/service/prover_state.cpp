@@ -22,7 +22,15 @@ ProverState::ProverState(const Config& config, Machine machine)
       metrics(machine.devices.size()),
       readiness(config, lotus),
       engine(std::move(machine.catalog), std::move(machine.devices), settings,
-             {&log, &metrics, &timeline, &history, &recent_jobs, &readiness}) {}
+             {&log, &metrics, &timeline, &history, &recent_jobs, &readiness}) {
+  set_gates(config);
+}
+
+void ProverState::set_gates(const Config& config) {
+  grpc_gate.set(config.allow, "daemon.allow");
+  if (config.status_allow.empty()) return status_gate.set(config.allow, "daemon.allow");
+  status_gate.set(config.status_allow, "daemon.status_allow");
+}
 
 Snapshot ProverState::snapshot() const {
   const EngineStatus status = engine.status();

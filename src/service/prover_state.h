@@ -4,7 +4,7 @@
 #include "engine/engine.h"
 #include "engine/timeline.h"
 #include "service/config/config.h"
-#include "service/net/denials.h"
+#include "service/net/gate.h"
 #include "service/net/listener.h"
 #include "service/report/history.h"
 #include "service/report/log.h"
@@ -30,6 +30,8 @@ struct ProverState {
   // Unlike a snapshot, it asks nothing of the GPUs' driver.
   Readiness judge_readiness() const { return readiness.judge(engine.status()); }
 
+  void set_gates(const Config& config);
+
   // Has a listener's faults logged, and counted against the daemon's health.
   Listener::OnFault listener_watch();
 
@@ -45,6 +47,8 @@ struct ProverState {
   Log log;
   Metrics metrics;
   Denials denials{log, metrics};
+  Gate grpc_gate{denials};
+  Gate status_gate{denials};
   Timeline timeline;
   History history;
   RecentJobs recent_jobs;

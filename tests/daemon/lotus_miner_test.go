@@ -54,21 +54,30 @@ type vanillaCall struct {
 }
 
 type miner struct {
+	id         abi.ActorID
+	tokenStart string // What sets its tokens apart from other miners'.
 	address    string
 	sectorSize abi.SectorSize
 	server     *http.Server
 
-	mu          sync.Mutex
-	session     guuid.UUID
-	workers     map[sealtasks.TaskType]*lotusWorker
-	returns     map[storiface.CallID]returned
-	onReturn    func() error
-	findSector  func(abi.SectorID, storiface.SectorFileType) ([]storiface.SectorStorageInfo, error)
-	serveRemote func(http.ResponseWriter, *http.Request, vanillaCall)
+	mu            sync.Mutex
+	revoked       string // A token that it no longer takes.
+	timesAskedWho int
+	session       guuid.UUID
+	workers       map[sealtasks.TaskType]*lotusWorker
+	returns       map[storiface.CallID]returned
+	onReturn      func() error
+	findSector    func(abi.SectorID, storiface.SectorFileType) ([]storiface.SectorStorageInfo, error)
+	serveRemote   func(http.ResponseWriter, *http.Request, vanillaCall)
 }
 
-func startMiner(t *testing.T) *miner {
-	m := &miner{address: "127.0.0.1:0", sectorSize: 2 << 10, returns: map[storiface.CallID]returned{}}
+func startMiner(t *testing.T) *miner { return startMinerWithID(t, minerID) }
+
+func startMinerWithID(t *testing.T, id abi.ActorID) *miner {
+	m := &miner{id: id, address: "127.0.0.1:0", sectorSize: 2 << 10, returns: map[storiface.CallID]returned{}}
+	if id != minerID {
+		m.tokenStart = fmt.Sprint(id, ".")
+	}
 	m.start(t)
 	t.Cleanup(m.stop)
 	return m
@@ -86,7 +95,7 @@ func (m *miner) start(t *testing.T) {
 	listener, err := net.Listen("tcp", m.address)
 	check(t, err)
 	m.address = listener.Addr().String()
-	m.server = &http.Server{Handler: withRights(mux)}
+	m.server = &http.Server{Handler: &auth.Handler{Verify: m.rightsOf, Next: mux.ServeHTTP}}
 	go m.server.Serve(listener)
 }
 
@@ -121,15 +130,29 @@ func rightsOf(_ context.Context, token string) ([]auth.Permission, error) {
 	return nil, errors.New("JWT Verification failed")
 }
 
+// token is this miner's form of one of the three tokens, which no other miner takes.
+func (m *miner) token(usual string) string { return m.tokenStart + usual }
+
+func (m *miner) rightsOf(ctx context.Context, token string) ([]auth.Permission, error) {
+	usual, isOurs := strings.CutPrefix(token, m.tokenStart)
+	if !isOurs || token == locked(m, &m.revoked) {
+		usual = ""
+	}
+	return rightsOf(ctx, usual)
+}
+
 func (m *miner) methods() *api.StorageMinerStruct {
 	var all api.StorageMinerStruct
 	common, own := &all.CommonStruct.Internal, &all.Internal
-	common.AuthVerify = rightsOf
+	common.AuthVerify = m.rightsOf
 	common.Session = func(context.Context) (guuid.UUID, error) { return locked(m, &m.session), nil }
 	common.Version = func(context.Context) (api.APIVersion, error) {
 		return api.APIVersion{APIVersion: api.MinerAPIVersion0}, nil
 	}
-	own.ActorAddress = func(context.Context) (address.Address, error) { return address.NewIDAddress(uint64(minerID)) }
+	own.ActorAddress = func(context.Context) (address.Address, error) {
+		m.change(func() { m.timesAskedWho++ })
+		return address.NewIDAddress(uint64(m.id))
+	}
 	own.ActorSectorSize = func(context.Context, address.Address) (abi.SectorSize, error) {
 		return locked(m, &m.sectorSize), nil
 	}
@@ -153,7 +176,7 @@ func dialWorker(url, token string) (api.Worker, error) {
 
 func (m *miner) connect(ctx context.Context, url string) (err error) {
 	w := &lotusWorker{url: url}
-	if w.Worker, err = dialWorker(url, minersToken); err != nil {
+	if w.Worker, err = dialWorker(url, m.token(minersToken)); err != nil {
 		return err
 	}
 	if version, err := w.Version(ctx); err != nil || !version.EqMajorMinor(api.WorkerAPIVersion0) {

@@ -30,8 +30,12 @@ type lotusStore struct {
 }
 
 func newLotusStore(t *testing.T, kind, proofType string, sectors, updated int) *lotusStore {
+	return newStoreOf(t, minerID, kind, proofType, sectors, updated)
+}
+
+func newStoreOf(t *testing.T, miner abi.ActorID, kind, proofType string, sectors, updated int) *lotusStore {
 	s := &lotusStore{path: t.TempDir()}
-	task := succeed(t, oracle(t, "store", kind, s.path, "--registered-proof", proofType,
+	task := succeed(t, oracle(t, "store", kind, s.path, "--registered-proof", proofType, "--miner-id", miner.String(),
 		"--sectors", strconv.Itoa(sectors), "--updated", strconv.Itoa(updated)))
 	prefix := filepath.Join(t.TempDir(), "request")
 	succeed(t, oracle(t, "vanilla", tempFile(t, "task.json", task), "-o", prefix))
@@ -75,7 +79,7 @@ func (s *lotusStore) place(number abi.SectorNumber) int {
 // serveUpstreams answers as the machine with the files would.
 func (s *lotusStore) serveUpstreams(w http.ResponseWriter, _ *http.Request, call vanillaCall) {
 	i := s.place(call.Sector.SectorNumber)
-	if call.Miner != minerID || uint64(call.ProofType) != s.request.RegisteredProof || fmt.Sprint(call.Sector) != fmt.Sprint(s.sectors[i]) {
+	if uint64(call.Miner) != s.request.MinerId || uint64(call.ProofType) != s.request.RegisteredProof || fmt.Sprint(call.Sector) != fmt.Sprint(s.sectors[i]) {
 		http.Error(w, "it is not the miner's challenge", http.StatusInternalServerError)
 		return
 	}
@@ -108,7 +112,7 @@ func (m *miner) attach(s *lotusStore, remote storeAnswer) {
 
 func (m *miner) windowPoSt(t *testing.T, s *lotusStore) (storiface.WindowPoStResult, error) {
 	return m.awaitWorker(t, sealtasks.TTGenerateWindowPoSt).GenerateWindowPoSt(
-		patient(t), abi.RegisteredPoStProof_StackedDrgWindow2KiBV1_1, minerID, s.sectors, 0, s.request.Randomness)
+		patient(t), abi.RegisteredPoStProof_StackedDrgWindow2KiBV1_1, m.id, s.sectors, 0, s.request.Randomness)
 }
 
 func (m *miner) wantWindowProof(t *testing.T, s *lotusStore) {

@@ -27,7 +27,7 @@ func skipIfShort(t *testing.T) {
 
 func sectorOf(r *request) storiface.SectorRef {
 	return storiface.SectorRef{
-		ID:        abi.SectorID{Miner: minerID, Number: abi.SectorNumber(r.SectorNumber)},
+		ID:        abi.SectorID{Miner: abi.ActorID(r.MinerId), Number: abi.SectorNumber(r.SectorNumber)},
 		ProofType: abi.RegisteredSealProof_StackedDrg2KiBV1_1,
 	}
 }

@@ -149,9 +149,9 @@ func TestSignalsThatAskForAReloadLoseNoJob(t *testing.T) {
 	d := serve(t, withStatusPages)
 	r := sample(t, "wpost-2k", "")
 	proving := d.startProving(patient(t), r)
-	for name, signal := range map[string]syscall.Signal{"SIGHUP": syscall.SIGHUP, "SIGUSR1": syscall.SIGUSR1, "SIGUSR2": syscall.SIGUSR2} {
+	for line, signal := range map[string]syscall.Signal{"was reloaded": syscall.SIGHUP, "SIGUSR1 is ignored": syscall.SIGUSR1, "SIGUSR2 is ignored": syscall.SIGUSR2} {
 		check(t, d.cmd.Process.Signal(signal))
-		d.awaitLog(t, name+" is ignored")
+		d.awaitLog(t, line)
 	}
 	wantProof(t, r, proving.result(t))
 	d.wantPage(t, "/healthz", http.StatusOK)

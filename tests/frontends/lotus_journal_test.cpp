@@ -51,6 +51,13 @@ TEST_F(LotusJournal, AStoredVersion1FileStillOpens) {
   EXPECT_EQ(entries[2].result->message, "why");
 }
 
+TEST_F(LotusJournal, ACallBelongsToWhoeverSentItOrElseToItsSectorsMiner) {
+  Journal(folder_.path()).add({.uuid = "new", .sector = {1000, 9}, .owner = 1001});
+  std::vector<uint64_t> owners;
+  for (const auto& entry : Journal(folder_.path()).entries()) owners.push_back(entry.owner);
+  EXPECT_THAT(owners, testing::ElementsAre(1000, 1000, 1000, 1001));
+}
+
 TEST_F(LotusJournal, KeepsEachChangeAndDropsAnInputWithItsCallOrItsResult) {
   const std::filesystem::path fresh = folder_.path() / "not/yet/made";
   for (const char* id : {"proved", "removed", "waiting"}) {

@@ -61,7 +61,7 @@ TEST(Config, FixesTheKindOfAdditionOnlyIfAsked) {
 }
 
 TEST(Config, ReadsTheLotusTableAndRefusesOneThatCannotWork) {
-  EXPECT_FALSE(config_of("# nothing").lotus);
+  EXPECT_TRUE(config_of("# nothing").lotus.empty());
   const Config config = config_of(R"(
     daemon.state_dir = "/state"
     [lotus]
@@ -70,9 +70,9 @@ TEST(Config, ReadsTheLotusTableAndRefusesOneThatCannotWork) {
     roles = ["winning_post", "window_post"]
     stores = ["/a", "/b"]
     read_timeout = "5s")");
-  EXPECT_THAT(config.lotus->roles, testing::ElementsAre(Lane::window, Lane::winning));
-  EXPECT_THAT(config.lotus->stores, testing::ElementsAre("/a", "/b"));
-  EXPECT_EQ(config.lotus->read_timeout, std::chrono::seconds(5));
+  EXPECT_THAT(config.lotus.at(0).roles, testing::ElementsAre(Lane::window, Lane::winning));
+  EXPECT_THAT(config.lotus.at(0).stores, testing::ElementsAre("/a", "/b"));
+  EXPECT_EQ(config.lotus.at(0).read_timeout, std::chrono::seconds(5));
   EXPECT_EQ(config.state_folder(), "/state");
   EXPECT_TRUE(config.warnings.empty());
 
@@ -85,6 +85,50 @@ TEST(Config, ReadsTheLotusTableAndRefusesOneThatCannotWork) {
   EXPECT_THAT(refusal("read_timeout = 0"), HasSubstr("lotus.read_timeout: it must be at least"));
   EXPECT_THAT(refusal("listen = 'a:1'\napi_info_file = 'eyJhbGciSECRET:/ip4/1.2.3.4'"),
               testing::AllOf(HasSubstr("not the token itself"), testing::Not(HasSubstr("SECRET"))));
+}
+
+TEST(Config, ReadsALotusTableForEachMinerAndNamesThem) {
+  const Config config = config_of(R"(
+    [[lotus]]
+    name = "north"
+    listen = "10.0.0.5:3457"
+    stores = ["/a"]
+    [[lotus]]
+    listen = "10.0.0.5:3458"
+    api_info_file = "south.api"
+    roles = ["window_post"])");
+  ASSERT_EQ(config.lotus.size(), 2);
+  EXPECT_EQ(config.lotus[0],
+            (LotusConfig{.name = "north", .listen = "10.0.0.5:3457", .stores = {"/a"}}));
+  EXPECT_EQ(config.lotus[1], (LotusConfig{.name = "10.0.0.5:3458",
+                                          .listen = "10.0.0.5:3458",
+                                          .api_info_file = "south.api",
+                                          .roles = {Lane::window}}));
+  EXPECT_TRUE(config.warnings.empty());
+  EXPECT_EQ(config_of("[lotus]\nlisten = 'a:1'").lotus.at(0).name, "");
+}
+
+TEST(Config, RefusesLotusTablesThatClashAndSaysWhich) {
+  const auto refusal = [](const std::string& keys) {
+    return error_of(
+        [&] { config_of("[[lotus]]\nname = 'a'\nlisten = 'a:1'\n[[lotus]]\n" + keys); });
+  };
+  EXPECT_THAT(refusal(""), HasSubstr("the [[lotus]] on line 4: lotus.listen: it must be set"));
+  EXPECT_THAT(refusal("listen = 'a:1'"), HasSubstr("an earlier table has a:1"));
+  EXPECT_THAT(refusal("listen = 'a:2'"), HasSubstr("lotus.api_info_file: it must be set"));
+  EXPECT_THAT(refusal("listen = 'a:2'\napi_info_file = 'b'\nname = 'a'"),
+              HasSubstr("an earlier table is also called \"a\""));
+  EXPECT_THAT(refusal("name = ''"), HasSubstr("lotus.name: it must have 1 to"));
+}
+
+TEST(Config, TellsWhichKeysHaveChangedHoweverTheFileIsLaidOut) {
+  const Config before =
+      config_of("gpus.devices = [0, 1]\ngpus.enabled = true\nsrs.param_cache = 'a'");
+  const Config after = config_of(
+      "srs.param_cache = \"a\"\nsynthesis.threads = 2\n[gpus]\ndevices = [0,2] # "
+      "Two.\n[lotus]\nlisten = 'a:1'");
+  EXPECT_THAT(before.keys_changed_in(after),
+              testing::ElementsAre("gpus.devices", "gpus.enabled", "synthesis.threads"));
 }
 
 TEST(Config, AFileWithoutAnAddressMeansCuzksAndNoFileMeansLoopback) {

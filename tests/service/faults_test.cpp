@@ -164,7 +164,7 @@ void serve_one_request(const std::function<void(PretendMachine&)>& inject) {
     has_heard = true;
   });
   daemon.await([&] { return has_heard.load(); });
-  daemon.daemon().run([] { return Order::go_on; });
+  daemon.daemon().run([] { return Order::go_on; }, [] { return Config(); });
 }
 
 TEST(DaemonDeathTest, ADeadContextGivesWaitersARetryableErrorAndExitsWithOne) {

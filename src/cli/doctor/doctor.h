@@ -15,7 +15,7 @@ Backends examine_devices(const Config& config, Findings& findings);
 
 void examine_memory(const Config& config, Findings& findings);
 
-// The connection to a Lotus miner in both directions, and the stores, if [lotus] is configured.
+// The connection to each Lotus miner in both directions, and its stores.
 void examine_lotus(const Config& config, sectors::Readers& readers, Findings& findings);
 
 // Whether systemd would delete the keys as old temporary files.

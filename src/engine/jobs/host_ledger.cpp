@@ -63,7 +63,7 @@ Reservation HostLedger::reserve_queue(Lane lane, uint64_t bytes) {
                 "this kind",
                 format_size(bytes), format_size(budget_), format_size(most));
   }
-  const uint64_t share = queue_limit(lane);
+  const uint64_t share = limit_of_queue(lane);
   if (bytes > left_after(share, queue_[lane])) {
     throw Error(Cause::overloaded,
                 "the queue is full: the memory budget allows {} for requests of this kind, and "
@@ -71,6 +71,11 @@ Reservation HostLedger::reserve_queue(Lane lane, uint64_t bytes) {
                 format_size(share), format_size(queue_[lane] + bytes));
   }
   return take(queue_[lane], bytes);
+}
+
+uint64_t HostLedger::queue_limit(Lane lane) const {
+  const std::scoped_lock lock(mutex_);
+  return limit_of_queue(lane);
 }
 
 std::optional<Reservation> HostLedger::reserve_working(Lane lane, uint64_t bytes) {
@@ -135,7 +140,7 @@ HostLedger::Shares HostLedger::shares_beside(uint64_t copies) const {
 
 // As copies grow, every lane's share of the queue shrinks. A refused WindowPoSt may cost its miner
 // a deadline, so that lane borrows what it has lost from the unused part of sealing's share.
-uint64_t HostLedger::queue_limit(Lane lane) const {
+uint64_t HostLedger::limit_of_queue(Lane lane) const {
   const PerLane<uint64_t> shares = shares_beside(copies_).queue;
   const uint64_t spare = left_after(shares[Lane::sealing], queue_[Lane::sealing]);
   const uint64_t lent = left_after(queue_[Lane::window], shares[Lane::window]);

@@ -56,6 +56,8 @@ class HostLedger {
   // Cause::unsupported if it never will.
   Reservation reserve_queue(Lane lane, uint64_t bytes);
 
+  uint64_t queue_limit(Lane lane) const;  // What the lane may hold in all, as things are now.
+
   // For decoding and witnesses. Nothing if there is no room now, though shrinking a copy may make
   // some. Throws with Cause::unsupported if there never will be.
   std::optional<Reservation> reserve_working(Lane lane, uint64_t bytes);
@@ -77,7 +79,7 @@ class HostLedger {
  private:
   Reservation take(uint64_t& account, uint64_t bytes);
   Shares shares_beside(uint64_t copies) const;
-  uint64_t queue_limit(Lane lane) const;
+  uint64_t limit_of_queue(Lane lane) const;
   bool leaves_every_share_enough(uint64_t copies) const;
   bool fits_working_share(Lane lane, uint64_t bytes, uint64_t copies) const;
   uint64_t room_beside(uint64_t copies) const;

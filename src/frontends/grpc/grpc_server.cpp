@@ -54,13 +54,12 @@ class Entrance {
 
   const std::string& address() const { return listener_.address(); }
 
-  // Callers who are not on the list are closed unread. It does not apply to a Unix socket.
-  void open(const AllowList& allow, Denials& denials, TrafficMeter& meter) {
-    thread_ = std::jthread([this, allow, &denials, &meter](const std::stop_token& stop) {
+  // Callers whom the gate, if any, refuses are closed unread. It does not apply to a Unix socket.
+  void open(const Gate* gate, TrafficMeter& meter) {
+    thread_ = std::jthread([this, gate, &meter](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
         for (auto& [socket, peer, port] : listener_.await_callers()) {
-          if (!peer.empty() && !allow.empty() && !denials.check(allow, "daemon.allow", peer))
-            continue;
+          if (!peer.empty() && gate != nullptr && gate->refusal_of(peer)) continue;
           meter.add(socket.number(), port);
           // Newer gRPC insists on a listener's descriptor, but only passes the number on.
           Acceptor::NewConnectionParameters connection{.listener_fd = socket.number(),
@@ -92,6 +91,7 @@ struct GrpcServer::Parts {
   v1::Introspection::Service listed_introspection;
   v1::Steering::Service listed_steering;
   grpc::health::v1::Health::Service listed_health;
+  std::optional<TlsGuard> tls_guard;
   std::unique_ptr<grpc::Server> server;
   std::optional<Entrance> plain;
   std::optional<Entrance> tls;
@@ -106,8 +106,9 @@ GrpcServer::GrpcServer(const Config& config, ProverState& state)
   parts.plain.emplace(config.listen, grpc::InsecureServerCredentials(), builder, config, state);
   address_ = parts.plain->address();
   if (!config.tls.listen.empty()) {
-    parts.tls.emplace(config.tls.listen, tls_credentials(config.tls, state.denials), builder,
-                      config, state);
+    parts.tls_guard.emplace(TlsSecrets::read(config.tls), state.denials);
+    parts.tls.emplace(config.tls.listen, parts.tls_guard->make_credentials(), builder, config,
+                      state);
     tls_address_ = parts.tls->address();
   }
 
@@ -128,14 +129,18 @@ GrpcServer::GrpcServer(const Config& config, ProverState& state)
 
   parts.server = builder.BuildAndStart();
   if (!parts.server) throw Error(Cause::host, "the gRPC library cannot start its server");
-  parts.plain->open(config.allow, state.denials, parts.meter);
-  if (parts.tls) parts.tls->open({}, state.denials, parts.meter);
+  parts.plain->open(&state.grpc_gate, parts.meter);
+  if (parts.tls) parts.tls->open(nullptr, parts.meter);
 }
 
 GrpcServer::~GrpcServer() {
   parts_->plain.reset();
   parts_->tls.reset();
   parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(2));
+}
+
+void GrpcServer::replace_tls(TlsSecrets secrets) {
+  parts_->tls_guard.value().replace(std::move(secrets));
 }
 
 void GrpcServer::report_not_serving() { parts_->health.report_not_serving(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "service/net/credentials.h"
 #include "service/prover_state.h"
 
 namespace grotto {
@@ -16,6 +17,7 @@ class GrpcServer {
   const std::string& address() const { return address_; }
   const std::string& tls_address() const { return tls_address_; }  // Empty without TLS.
 
+  void replace_tls(TlsSecrets secrets);  // There must be a TLS port.
   void report_not_serving();
 
  private:

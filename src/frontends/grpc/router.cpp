@@ -22,6 +22,14 @@ bool is_over_tls(const grpc::CallbackServerContext& context) {
                                         grpc::string_ref("ssl")) > 0;
 }
 
+// A connection is checked when it is made, but it may be older than the allow-list.
+std::optional<std::string> refusal_of(const grpc::CallbackServerContext& context,
+                                      const Gate& gate) {
+  const std::string peer = context.peer();
+  const bool is_guarded = peer.starts_with("ipv") && !is_over_tls(context);
+  return is_guarded ? gate.refusal_of(caller_name(peer)) : std::nullopt;
+}
+
 bool asks_for_proof(const google::protobuf::Message& request) {
   return request.GetDescriptor() == cuzk::v1::ProveRequest::descriptor() ||
          request.GetDescriptor() == cuzk::v1::SubmitProofRequest::descriptor();
@@ -47,7 +55,9 @@ grpc::ServerGenericBidiReactor* Router::CreateReactor(grpc::GenericCallbackServe
   const Method& method = found->second;
   const Call::Pointer call =
       Call::start(*context, std::bind_front(&Router::start_handler, this, std::cref(method)));
-  if (method.route == Route::upload) {
+  if (const auto refusal = refusal_of(*context, state_.grpc_gate)) {
+    call->fail({grpc::StatusCode::PERMISSION_DENIED, *refusal});
+  } else if (method.route == Route::upload) {
     intake_.read_in_turn(call);
   } else if (method.route == Route::probe && is_over_tls(*context)) {
     start_handler(method, call);

@@ -1,63 +1,112 @@
+// gRPC's C++ credentials hold fixed certificates or poll files, so these are made with its C API,
+// which asks for them at each handshake.
 #include "frontends/grpc/tls.h"
 
+#include <grpc/grpc.h>
+#include <grpc/grpc_security.h>
 #include <openssl/crypto.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
 
 #include "base/crypto.h"
-#include "service/net/credentials.h"
 
 namespace grotto {
 namespace {
 
-// Runs on a call's headers, before its request is received, for every service on the port.
-class TokenCheck final : public grpc::AuthMetadataProcessor {
+// Takes over credentials of the C API. The base class does that itself in the versions of gRPC that
+// have grpc/credentials.h.
+class AdoptedCredentials final : public grpc::ServerCredentials {
  public:
-  TokenCheck(const std::string& token, Denials& denials)
-      : expected_(sha256({as_bytes("Bearer "), as_bytes(token)})), denials_(denials) {}
+#if __has_include(<grpc/credentials.h>)
+  explicit AdoptedCredentials(grpc_server_credentials* adopted) : ServerCredentials(adopted) {}
+#else
+  explicit AdoptedCredentials(grpc_server_credentials* adopted)
+      : adopted_(adopted, grpc_server_credentials_release) {}
 
-  bool IsBlocking() const override { return false; }
-
-  grpc::Status Process(const InputMetadata& headers, grpc::AuthContext* /*context*/,
-                       OutputMetadata* /*consumed*/, OutputMetadata* /*response*/) override {
-    // Load balancers and probes seldom have a way to send a token, and learn nothing here.
-    if (value_of(headers, ":path") == "/grpc.health.v1.Health/Check") return grpc::Status::OK;
-
-    // Comparing digests shows nothing of the token, not even its length.
-    const Bytes32 given = sha256({as_bytes(value_of(headers, "authorization"))});
-    if (CRYPTO_memcmp(given.data(), expected_.data(), given.size()) == 0) return grpc::Status::OK;
-    denials_.report(Denial::token, "a call was turned away: its token is missing or wrong");
-    return {grpc::StatusCode::UNAUTHENTICATED, "the token is missing or wrong"};
+  void SetAuthMetadataProcessor(
+      const std::shared_ptr<grpc::AuthMetadataProcessor>& /*processor*/) override {
+    throw std::logic_error("adopted credentials have their processor already");
   }
 
  private:
-  static std::string_view value_of(const InputMetadata& headers, const char* name) {
-    const auto header = headers.find(name);
-    if (header == headers.end()) return {};
-    return {header->second.data(), header->second.size()};
+  int AddPortToServer(const std::string& address, grpc_server* server) override {
+    return grpc_server_add_http2_port(server, address.c_str(), adopted_.get());
   }
 
-  Bytes32 expected_;
-  Denials& denials_;
+  std::unique_ptr<grpc_server_credentials, void (*)(grpc_server_credentials*)> adopted_;
+#endif
 };
+
+std::string_view header_named(std::string_view name, std::span<const grpc_metadata> headers) {
+  const auto text_of = [](const grpc_slice& slice) {
+    return as_text(ByteView(GRPC_SLICE_START_PTR(slice), GRPC_SLICE_LENGTH(slice)));
+  };
+  for (const grpc_metadata& header : headers) {
+    if (text_of(header.key) == name) return text_of(header.value);
+  }
+  return {};
+}
 
 }  // namespace
 
-std::shared_ptr<grpc::ServerCredentials> tls_credentials(const TlsConfig& tls, Denials& denials) {
-  const std::string chain = in_context("tls.cert", [&] { return read_certificates(tls.cert); });
-  const std::string key = in_context("tls.key", [&] { return read_private_key(tls.key, chain); });
-  grpc::SslServerCredentialsOptions options(
-      tls.client_ca.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
-                            : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  options.pem_key_cert_pairs.push_back({key, chain});
-  if (!tls.client_ca.empty()) {
-    options.pem_root_certs =
-        in_context("tls.client_ca", [&] { return read_certificates(tls.client_ca); });
+struct TlsGuard::Callbacks {
+  static grpc_ssl_certificate_config_reload_status fetch_certificates(
+      void* guard, grpc_ssl_server_certificate_config** certificates) {
+    TlsGuard& self = *static_cast<TlsGuard*>(guard);
+    const std::scoped_lock lock(self.mutex_);
+    if (std::exchange(self.has_grpc_fetched_them_, true))
+      return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+    const TlsSecrets& secrets = self.secrets_;
+    const grpc_ssl_pem_key_cert_pair ours{secrets.key.c_str(), secrets.chain.c_str()};
+    // gRPC 1.51 aborts without authorities, even if it asks no caller for a certificate.
+    const std::string& authorities = secrets.client_ca.empty() ? secrets.chain : secrets.client_ca;
+    *certificates = grpc_ssl_server_certificate_config_create(authorities.c_str(), &ours, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
   }
-  auto credentials = grpc::SslServerCredentials(options);
-  if (!tls.token_file.empty()) {
-    credentials->SetAuthMetadataProcessor(std::make_shared<TokenCheck>(
-        in_context("tls.token_file", [&] { return read_token(tls.token_file); }), denials));
+
+  // Runs on a call's headers, before its request is received, for every service on the port.
+  static void check_token(void* guard, grpc_auth_context* /*context*/, const grpc_metadata* first,
+                          size_t count, grpc_process_auth_metadata_done_cb conclude, void* call) {
+    const std::span headers(first, count);
+    if (static_cast<TlsGuard*>(guard)->admits(header_named(":path", headers),
+                                              header_named("authorization", headers)))
+      return conclude(call, nullptr, 0, nullptr, 0, GRPC_STATUS_OK, nullptr);
+    conclude(call, nullptr, 0, nullptr, 0, GRPC_STATUS_UNAUTHENTICATED,
+             "the token is missing or wrong");
   }
-  return credentials;
+};
+
+std::shared_ptr<grpc::ServerCredentials> TlsGuard::make_credentials() {
+  grpc_server_credentials* credentials = grpc_ssl_server_credentials_create_with_options(
+      grpc_ssl_server_credentials_create_options_using_config_fetcher(
+          secrets_.client_ca.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                                     : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY,
+          Callbacks::fetch_certificates, this));
+  grpc_server_credentials_set_auth_metadata_processor(
+      credentials, {.process = Callbacks::check_token, .destroy = nullptr, .state = this});
+  return std::make_shared<AdoptedCredentials>(credentials);
+}
+
+void TlsGuard::replace(TlsSecrets secrets) {
+  const std::scoped_lock lock(mutex_);
+  secrets_ = std::move(secrets);
+  has_grpc_fetched_them_ = false;
+}
+
+bool TlsGuard::admits(std::string_view path, std::string_view authorization) {
+  // Load balancers and probes seldom have a way to send a token, and learn nothing here.
+  if (path == "/grpc.health.v1.Health/Check") return true;
+
+  std::unique_lock lock(mutex_);
+  if (secrets_.token.empty()) return true;
+  // Comparing digests shows nothing of the token, not even its length.
+  const Bytes32 expected = sha256({as_bytes("Bearer "), as_bytes(secrets_.token)});
+  lock.unlock();
+  const Bytes32 given = sha256({as_bytes(authorization)});
+  if (CRYPTO_memcmp(given.data(), expected.data(), given.size()) == 0) return true;
+  denials_.report(Denial::token, "a call was turned away: its token is missing or wrong");
+  return false;
 }
 
 }  // namespace grotto

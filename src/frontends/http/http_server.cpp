@@ -52,8 +52,6 @@ Exchange::Reply web_file_at(std::string_view path) {
 
 HttpServer::HttpServer(const Config& config, ProverState& state)
     : state_(state),
-      allow_(config.status_allow.empty() ? config.allow : config.status_allow),
-      allow_key_(config.status_allow.empty() ? "daemon.allow" : "daemon.status_allow"),
       port_(config.status_listen, [this](const Exchange& exchange) { return answer(exchange); },
             {.listener = {.on_fault = state.listener_watch(), .keeps_to_ipv4 = true},
              .longest_headers = kRoomForCookies}) {}
@@ -63,9 +61,8 @@ int HttpServer::port() const { return parse_host_and_port(port_.address()).port;
 Exchange::Reply HttpServer::answer(const Exchange& exchange) {
   Exchange::Reply reply;
   try {
-    reply = state_.denials.check(allow_, allow_key_, exchange.peer)
-                ? page_for(exchange)
-                : text_reply(403, fmt::format("{} is not in {}", exchange.peer, allow_key_));
+    const std::optional<std::string> refusal = state_.status_gate.refusal_of(exchange.peer);
+    reply = refusal ? text_reply(403, *refusal) : page_for(exchange);
   } catch (const Error& error) {
     reply = text_reply(error.cause() == Cause::bad_input ? 400 : 500, error.what());
   }

@@ -17,8 +17,6 @@ class HttpServer {
   Exchange::Reply page_for(const Exchange& exchange) const;
 
   ProverState& state_;
-  AllowList allow_;
-  std::string_view allow_key_;
   HttpPort port_;
 };
 

@@ -12,6 +12,8 @@ struct Url {
   std::string path;   // With no slash at its end.
   std::string query;  // With its question mark, if there is one.
 
+  bool operator==(const Url&) const = default;
+
   // Of http, https, ws or wss. Lotus serves plain HTTP wherever it serves WebSockets.
   static Url parse(std::string_view text);
   Url operator/(std::string_view more) const;
@@ -23,6 +25,8 @@ struct Url {
 struct ApiInfo {
   std::string token;
   Url url;
+
+  bool operator==(const ApiInfo&) const = default;
 
   // TOKEN:MULTIADDRESS or TOKEN:URL, with or without the "MINER_API_INFO=" that
   // `lotus-miner auth api-info` prints before it. Of a list with commas, the first counts. No error

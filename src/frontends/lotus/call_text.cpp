@@ -2,9 +2,9 @@
 
 namespace grotto::lotus {
 
-CallText CallText::in_memory(uint64_t size, Reservation memory) {
+CallText CallText::in_memory(uint64_t size, QueueShare::Room room) {
   CallText text;
-  text.memory_ = std::move(memory);
+  text.room_ = std::move(room);
   text.bytes_.resize(size);
   text.text_ = text.bytes_;
   return text;
@@ -26,6 +26,7 @@ void CallText::receive(Exchange& exchange) {
     room = room.subspan(kept.size());
   });
   text_ = text_.first(text_.size() - room.size());
+  room_.of_share = {};
 }
 
 }  // namespace grotto::lotus

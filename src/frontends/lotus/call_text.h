@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/os/file.h"
-#include "engine/jobs/host_ledger.h"
+#include "frontends/lotus/queue_share.h"
 #include "service/net/http_port.h"
 
 namespace grotto::lotus {
@@ -11,8 +11,8 @@ class CallText {
  public:
   CallText() = default;
 
-  // Room for `size` bytes. A large text in memory needs a reservation.
-  static CallText in_memory(uint64_t size, Reservation memory = {});
+  // Room for `size` bytes. A large text in memory needs room in the queue.
+  static CallText in_memory(uint64_t size, QueueShare::Room room = {});
 
   // In a file with no name, which takes no room in the queue. Throws if the disk has none either.
   static CallText on_disk(uint64_t size, const std::filesystem::path& folder);
@@ -23,7 +23,7 @@ class CallText {
   std::string_view view() const { return as_text(text_); }
 
  private:
-  Reservation memory_;
+  QueueShare::Room room_;
   Bytes bytes_;
   std::unique_ptr<OutputFile> file_;
   std::span<uint8_t> text_;

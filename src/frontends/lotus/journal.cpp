@@ -25,6 +25,13 @@ constexpr std::string_view kSchema = R"(
     BEGIN DELETE FROM inputs WHERE id = new.id; END;
 )";
 
+// An older Grotto neither makes this table nor minds it, so it needs no new version of the format.
+constexpr const char* kOwnersTable = R"(
+  CREATE TABLE IF NOT EXISTS owners (
+    id TEXT NOT NULL UNIQUE REFERENCES calls (id) ON DELETE CASCADE,
+    actor INTEGER NOT NULL);
+)";
+
 }  // namespace
 
 // One statement, which holds the journal's lock. Its arguments must outlive it.
@@ -112,11 +119,25 @@ void Journal::prepare_format() const {
   }
   if (ask("PRAGMA integrity_check(1)") != "ok") throw failure(SQLITE_CORRUPT);
   if (sqlite3_db_readonly(database_.get(), "main") != 0) throw failure(SQLITE_READONLY);
+  execute(kOwnersTable);
 }
 
 void Journal::execute(const std::string& statements) const {
   const int code = sqlite3_exec(database_.get(), statements.c_str(), nullptr, nullptr, nullptr);
   if (code != SQLITE_OK) throw failure(code);
+}
+
+void Journal::transact(const std::function<void()>& changes) const {
+  const std::scoped_lock lock(mutex_);
+  execute("BEGIN");
+  try {
+    changes();
+    execute("COMMIT");
+  } catch (...) {
+    // It fails only if SQLite has rolled back by itself, as it does when the disk is full.
+    sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
 }
 
 Error Journal::failure(int code) const {
@@ -136,8 +157,8 @@ Error Journal::failure(int code) const {
 std::vector<JournalEntry> Journal::entries() const {
   std::vector<JournalEntry> entries;
   Query query(*this,
-              "SELECT id, miner, sector, kind, starts, proof, error_code, error_message FROM calls "
-              "ORDER BY rowid");
+              "SELECT id, miner, sector, kind, starts, proof, error_code, error_message, "
+              "coalesce(actor, miner) FROM calls LEFT JOIN owners USING (id) ORDER BY calls.rowid");
   while (query.next_row()) {
     const auto* kind = std::ranges::find(kProofKinds, query.bytes(3), kind_name);
     if (kind == kProofKinds.end())
@@ -146,7 +167,8 @@ std::vector<JournalEntry> Journal::entries() const {
                        {query.integer(1), query.integer(2)},
                        *kind,
                        static_cast<unsigned>(query.integer(4)),
-                       {}});
+                       {},
+                       query.integer(8)});
     if (query.is_null(6)) continue;
     const std::string proof = query.bytes(5);
     entries.back().result = {
@@ -156,16 +178,17 @@ std::vector<JournalEntry> Journal::entries() const {
 }
 
 void Journal::add(const JournalEntry& entry) {
-  Query(*this, "INSERT INTO calls (id, miner, sector, kind) VALUES (?, ?, ?, ?)", entry.uuid,
-        entry.sector.miner, entry.sector.number, kind_name(entry.kind))
-      .next_row();
+  transact([&] {
+    Query(*this, "INSERT INTO calls (id, miner, sector, kind) VALUES (?, ?, ?, ?)", entry.uuid,
+          entry.sector.miner, entry.sector.number, kind_name(entry.kind))
+        .next_row();
+    Query(*this, "INSERT INTO owners VALUES (?, ?)", entry.uuid, entry.owner).next_row();
+  });
 }
 
 // SQLite would copy a bound value whole, so the row is made empty and then filled in place.
 void Journal::add_input(const std::string& uuid, std::string_view params) {
-  const std::scoped_lock lock(mutex_);
-  execute("BEGIN");
-  try {
+  transact([&] {
     Query(*this, "INSERT INTO inputs VALUES (?, zeroblob(?))", uuid, params.size()).next_row();
     sqlite3* database = database_.get();
     sqlite3_blob* blob = nullptr;
@@ -175,12 +198,7 @@ void Journal::add_input(const std::string& uuid, std::string_view params) {
       code = sqlite3_blob_write(blob, params.data(), static_cast<int>(params.size()), 0);
     sqlite3_blob_close(blob);
     if (code != SQLITE_OK) throw failure(code);
-    execute("COMMIT");
-  } catch (...) {
-    // It fails only if SQLite has rolled back by itself, as it does when the disk is full.
-    sqlite3_exec(database_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
-    throw;
-  }
+  });
 }
 
 std::optional<uint64_t> Journal::input_size(const std::string& uuid) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -21,11 +22,15 @@ struct CallResult {
 
 // A sealing call that the miner has a CallID for.
 struct JournalEntry {
+  // Of a call whose sector was unreadable, if an older Grotto took it.
+  static constexpr uint64_t kUnknownOwner = 0;
+
   std::string uuid;
   SectorId sector;
   ProofKind kind = ProofKind::porep;
   unsigned starts = 0;  // How many processes have begun to prove it.
   std::optional<CallResult> result;
+  uint64_t owner = kUnknownOwner;  // The actor that sent it, whichever one its sector names.
 };
 
 // The accepted sealing calls, on disk, until the miner has their results. docs/lotus.md describes
@@ -55,6 +60,7 @@ class Journal {
   class Query;
 
   void execute(const std::string& statements) const;
+  void transact(const std::function<void()>& changes) const;
   void prepare_format() const;
   Error failure(int code) const;
 

@@ -8,6 +8,8 @@ namespace grotto::lotus {
 
 inline constexpr uint64_t kLongestCall = 100 * kMiB;  // As for Lotus's own servers.
 
+inline constexpr std::string_view kCaller = "lotus";  // As the jobs' origin has it.
+
 // One JSON-RPC call. It keeps views of its text.
 struct RpcCall {
   std::string id;      // As JSON.

@@ -26,6 +26,7 @@ class Miner {
 
   explicit Miner(ApiInfo info) : info_(std::move(info)) {}
 
+  const ApiInfo& info() const { return info_; }
   std::string address() const { return info_.url.text(); }
 
   // Returns the result, in JSON. A call without parameters takes an empty array.

@@ -14,7 +14,8 @@ Offer Offers::of(Lane role, SectorSize size) const {
   Offer offer;
   for (const ProofKind kind : kProofKinds) {
     if (policy_of(kind).lane != role) continue;
-    std::string obstacle = readiness.why_not_in_time({kind, size});
+    std::string obstacle =
+        is_paused(role) ? "the daemon is paused" : readiness.why_not_in_time({kind, size});
     const bool needs_key_on_card = by_kind(kind, {false, false, false, true});
     if (obstacle.empty() && needs_key_on_card) obstacle = why_winning_key_is_not_loaded();
     if (obstacle.empty()) {
@@ -24,6 +25,10 @@ Offer Offers::of(Lane role, SectorSize size) const {
     }
   }
   return offer;
+}
+
+bool Offers::is_paused(Lane role) const {
+  return role == Lane::sealing && state_.engine.status().is_paused;
 }
 
 std::string Offers::why_winning_key_is_not_loaded() const {

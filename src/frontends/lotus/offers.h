@@ -17,6 +17,7 @@ class Offers {
   explicit Offers(ProverState& state) : state_(state) {}
 
   Offer of(Lane role, SectorSize size) const;
+  bool is_paused(Lane role) const;
 
   // A WinningPoSt has no time to find out that its key is damaged, so it is offered only once that
   // has been loaded. This starts the load if one is due, and waits a moment for it.

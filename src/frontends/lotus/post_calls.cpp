@@ -11,37 +11,11 @@ uint64_t memory_for(const PostCall& call) {
   return call.sectors.size() * (2 * call.sectors[0].challenge.leaves.size() * path_size + 4 * kKiB);
 }
 
-class Tally {
- public:
-  explicit Tally(std::atomic<size_t>& count) : count_(count) { ++count_; }
-  Tally(const Tally&) = delete;
-  Tally& operator=(const Tally&) = delete;
-  ~Tally() { --count_; }
-
- private:
-  std::atomic<size_t>& count_;
-};
-
 }  // namespace
-
-Reservation wait_for_room(Engine& engine, ProofKind kind, uint64_t bytes,
-                          const CheckCaller& check_caller) {
-  // The miner soon asks again for a PoSt that fails, but a failed Commit2 is dear.
-  const bool is_sealing = policy_of(kind).lane == Lane::sealing;
-  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(30);
-  for (;; std::this_thread::sleep_for(kPollInterval)) {
-    try {
-      return engine.reserve_request(kind, bytes);
-    } catch (const Error& error) {
-      if (error.cause() != Cause::overloaded || (!is_sealing && Clock::now() >= deadline)) throw;
-    }
-    check_caller();
-  }
-}
 
 Message PostCalls::answer(ProofKind kind, std::string_view params,
                           const CheckCaller& check_caller) {
-  JobTag tag{.label = "lotus", .kind = kind};
+  JobTag tag{.label = "lotus", .kind = kind, .origin = {std::string(kCaller), board_.read().actor}};
   std::optional<PostCall> call;
   std::variant<Ticket, Skipped> started;
   try {
@@ -50,6 +24,8 @@ Message PostCalls::answer(ProofKind kind, std::string_view params,
     tag.label = fmt::format("lotus-{}-{}-{}", call->miner, kind_name(kind),
                             post::window_or_winning<uint64_t>(kind, call->partition,
                                                               call->sectors[0].challenge.number));
+    tag.origin.sector = post::window_or_winning<std::optional<uint64_t>>(
+        kind, std::nullopt, call->sectors[0].challenge.number);
     started = start(*call, tag, check_caller);
   } catch (const Error& error) {
     state_.report_refusal(tag, error);
@@ -70,11 +46,13 @@ Message PostCalls::answer(ProofKind kind, std::string_view params,
 
 std::variant<Ticket, PostCalls::Skipped> PostCalls::start(const PostCall& call, const JobTag& tag,
                                                           const CheckCaller& check_caller) {
+  QueueShare::Room room = share_.wait_for_room(tag.kind, memory_for(call), check_caller);
   Submission submission{
       .request = sectors::post_request(call.type, call.randomness, call.partition),
       .priority = policy_of(tag.kind).default_priority,
       .label = tag.label,
-      .memory = wait_for_room(state_.engine, tag.kind, memory_for(call), check_caller)};
+      .memory = std::move(room.memory)};
+  submission.origin = tag.origin;
   auto results = sources_.vanilla_proofs(call, [&](uint64_t, uint64_t) { check_caller(); });
   log_setbacks(tag, results);
 

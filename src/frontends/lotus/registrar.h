@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontends/lotus/offers.h"
+#include "frontends/lotus/sealing_service.h"
 #include "frontends/lotus/token_check.h"
 
 namespace grotto::lotus {
@@ -13,31 +14,39 @@ Url advertised_url(const LotusConfig& config, const std::string& listening);
 // Session fails, and leaves its calls running, so that is how a role is withdrawn and restored.
 class Registrar {
  public:
-  Registrar(const Config& config, ProverState& state, const Miner& miner, TokenCheck& tokens,
-            MinerBoard& board);
+  // `sealing` hears where the miner is, if `config` has that role.
+  Registrar(const LotusConfig& config, ApiInfo api_info, Url ours, ProverState& state,
+            TokenCheck& tokens, MinerBoard& board, SealingService* sealing);
 
-  // Registers in the background.
-  void start(const Url& ours);
+  // Registers in the background, unless it does so already.
+  void start();
 
   // Withdraws every role for good.
-  void drain();
+  void withdraw(const std::string& reason);
+
+  // The same, and it waits until no call to the miner is under way, so that another may register.
+  void make_way();
 
   // These answer the miner's calls of the same names.
   std::string session(Lane role) const;
   Message task_types(Lane role) const;
 
  private:
-  void poll(const Url& ours, const std::stop_token& stop);
+  void poll(const std::stop_token& stop);
   void check_miner();
+  std::string register_role(Lane role);
+  void require_sole_sealer(uint64_t actor) const;
   Offer require_offer(Lane role) const;
-  void connect(Lane role, const Url& ours);
+  void connect(Lane role);
   void report(Lane role, const LotusStatus::Registration& registration);
 
+  const LotusConfig& config_;
   ProverState& state_;
-  const Miner& miner_;
+  Miner miner_;  // Its own, so that it can hang up while the worker's calls go on.
+  Url ours_;
   TokenCheck& tokens_;
   MinerBoard& board_;
-  std::set<Lane> roles_;
+  SealingService* sealing_;
   Offers offers_{state_};
 
   // Only the polling thread uses these.
@@ -48,7 +57,7 @@ class Registrar {
   std::optional<MinerIdentity> identity_;  // Only the polling thread changes it.
   std::optional<Error> miner_fault_;
   PerLane<std::string> sessions_;
-  bool is_draining_ = false;
+  std::optional<std::string> why_withdrawn_;
   std::jthread thread_;
 };
 

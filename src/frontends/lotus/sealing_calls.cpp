@@ -34,24 +34,38 @@ bool is_already_returned(std::string_view refusal) {
 
 }  // namespace
 
-SealingCalls::SealingCalls(const Config& config, ProverState& state, const Miner& miner)
-    : state_(state),
-      miner_(miner),
-      give_up_after_(config.lotus->give_up_after),
-      journal_(config.state_folder()) {
-  for (JournalEntry& entry : journal_.entries()) {
-    state_.log.info(fmt::format("{} is taken up from the journal", label_of(entry)));
-    calls_.push_back({.entry = std::move(entry)});
+SealingCalls::SealingCalls(uint64_t actor, Shared& shared) : actor_(actor), shared_(shared) {
+  start_thread(Duty::returning);
+  start_thread(Duty::proving);
+}
+
+void SealingCalls::connect(const ApiInfo& miner, const LotusConfig& config) {
+  const std::scoped_lock lock(mutex_);
+  if (!miner_ || miner_->info() != miner) {
+    if (miner_) miner_->hang_up();
+    miner_ = std::make_shared<Miner>(miner);
   }
-  report_count();
-  for (size_t i = 0; i <= config.lotus->max_sealing_calls; ++i) {
-    const Duty duty = i == 0 ? Duty::returning : Duty::proving;
-    threads_.emplace_back([this, duty](const std::stop_token& stop) { work(duty, stop); });
-  }
+  give_up_after_ = config.give_up_after;
+  most_being_proved_ = config.max_sealing_calls;
+  while (threads_.size() <= most_being_proved_) start_thread(Duty::proving);
+  changed_.notify_all();
+}
+
+void SealingCalls::take_up(JournalEntry entry) {
+  state_.log.info(fmt::format("{} is taken up from the journal", label_of(entry)));
+  enlist({.entry = std::move(entry)});
+}
+
+SealingCalls::Call SealingCalls::new_call(ProofKind kind, SectorId sector) const {
+  return {.entry = {.uuid = make_uuid(), .sector = sector, .kind = kind, .owner = actor_}};
+}
+
+JobTag SealingCalls::tag_of(const JournalEntry& entry) const {
+  return {0, label_of(entry), entry.kind, {std::string(kCaller), actor_, entry.sector.number}};
 }
 
 Message SealingCalls::accept(ProofKind kind, std::string_view params, CallText text) {
-  Call call{.entry = {make_uuid(), SectorId::of_sealing_call(params), kind}};
+  Call call = new_call(kind, SectorId::of_sealing_call(params));
   const bool is_saved =
       write_journal(call, "it is proved from memory, and a restart would leave the miner waiting",
                     [&] { journal_.add(call.entry); }) &&
@@ -65,9 +79,9 @@ Message SealingCalls::accept(ProofKind kind, std::string_view params, CallText t
 }
 
 Message SealingCalls::accept_only_to_fail(ProofKind kind, SectorId sector, const Error& error) {
-  Call call{.entry = {make_uuid(), sector, kind}};
+  Call call = new_call(kind, sector);
   write_journal(call, "a restart would leave the miner waiting", [&] { journal_.add(call.entry); });
-  state_.report_refusal({0, label_of(call.entry), kind}, error);
+  state_.report_refusal(tag_of(call.entry), error);
   finish(call, {.message = describe_failure(error)});
   return enlist(std::move(call));
 }
@@ -81,27 +95,32 @@ Message SealingCalls::enlist(Call call) {
   return id;
 }
 
-void SealingCalls::report_count() const { state_.lotus.set_unanswered_calls(0, calls_.size()); }
+void SealingCalls::report_count() const {
+  state_.lotus.set_unanswered_calls(actor_, calls_.size());
+}
 
-void SealingCalls::drain() { is_draining_ = true; }
-
-void SealingCalls::flush() {
+void SealingCalls::close(Clock::time_point end) {
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, 5s, [&] {
+  changed_.wait_until(lock, end, [&] {
     return std::ranges::none_of(
         calls_, [&](const Call& call) { return call.is_busy || is_due(call, Duty::returning); });
   });
+  if (miner_) miner_->hang_up();
   if (calls_.empty()) return;
   state_.log.warn(
-      fmt::format("the miner still waits for {} sealing call(s), which are answered "
+      fmt::format("miner {} still waits for {} sealing call(s), which are answered "
                   "when the daemon is started again",
-                  calls_.size()));
+                  actor_, calls_.size()));
 }
 
 bool SealingCalls::is_due(const Call& call, Duty duty) const {
   if (call.is_busy || Clock::now() < call.next_try) return false;
-  return duty == Duty::returning ? call.entry.result.has_value()
-                                 : !call.entry.result && !is_draining_;
+  if (duty == Duty::returning) return call.entry.result && miner_;
+  return !call.entry.result && being_proved_ < most_being_proved_ && !shared_.is_draining;
+}
+
+void SealingCalls::start_thread(Duty duty) {
+  threads_.emplace_back([this, duty](const std::stop_token& stop) { work(duty, stop); });
 }
 
 void SealingCalls::work(Duty duty, const std::stop_token& stop) {
@@ -115,10 +134,13 @@ void SealingCalls::work(Duty duty, const std::stop_token& stop) {
     if (!changed_.wait_for(lock, stop, 250ms, finds_one)) continue;
 
     call->is_busy = true;
+    const std::shared_ptr<const Miner> miner = miner_;
+    if (duty == Duty::proving) ++being_proved_;
     lock.unlock();
-    const bool is_returned = duty == Duty::returning && try_returning(*call);
+    const bool is_returned = duty == Duty::returning && try_returning(*call, *miner);
     if (duty == Duty::proving) try_proving(*call);
     lock.lock();
+    if (duty == Duty::proving) --being_proved_;
     call->is_busy = false;
     if (is_returned) calls_.erase(call);
     report_count();
@@ -146,25 +168,55 @@ CallResult SealingCalls::prove(Call& call) {
   if (!std::exchange(call.is_start_counted, true) && is_saved)
     write_journal(call, "this start is not counted", [&] { journal_.count_start(entry.uuid); });
 
-  Submission submission{.label = label_of(entry)};
+  const Outcome outcome = submit_in_turn(call, *size).outcome.get();
+  if (outcome.status == Outcome::Status::completed) return {.proof = outcome.proof};
+  if (outcome.is_cancelled_by_operator) return {.message = "Grotto's operator cancelled it"};
+  throw outcome.error.value_or(Error(Cause::host, "it was cancelled"));
+}
+
+// While the queue is full, the call keeps its turn, so the room that comes free goes to it and not
+// to whichever miner has the most calls. It gives way after a minute, in case a smaller one fits.
+Ticket SealingCalls::submit_in_turn(const Call& call, uint64_t input_size) {
+  const std::scoped_lock place(place_at_entrance_);
+  const std::scoped_lock turn(shared_.queue_entrance);
+  const Clock::time_point end = Clock::now() + 1min;
+  constexpr Clock::duration kFirstPause = 50ms;
+  for (Clock::duration pause = kFirstPause;; pause = std::min<Clock::duration>(2 * pause, 2s)) {
+    if (shared_.is_draining) throw Error(Cause::host, "the daemon is shutting down");
+    try {
+      return submit(call, input_size);
+    } catch (const Error& error) {
+      if (error.cause() != Cause::overloaded || Clock::now() >= end) throw;
+      if (pause == kFirstPause) {
+        state_.log.warn(fmt::format("{} is tried again in a moment, and the miner is not told: {}",
+                                    label_of(call.entry), error.what()));
+      }
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+Ticket SealingCalls::submit(const Call& call, uint64_t input_size) {
+  const JournalEntry& entry = call.entry;
+  const JobTag tag = tag_of(entry);
+  Submission submission{.label = tag.label, .origin = tag.origin, .was_accepted = true};
   try {
-    submission.memory = state_.engine.reserve_request(entry.kind, *size * kMemoryPerInputByte);
-    submission.request = is_saved ? read_sealing_call(entry.kind, journal_.input(entry.uuid))
-                                  : read_sealing_call(entry.kind, call.unsaved_params);
+    submission.memory = state_.engine.reserve_request(entry.kind, input_size * kMemoryPerInputByte);
+    submission.request = call.unsaved_params.empty()
+                             ? read_sealing_call(entry.kind, journal_.input(entry.uuid))
+                             : read_sealing_call(entry.kind, call.unsaved_params);
   } catch (const Error& error) {
-    state_.report_refusal({0, submission.label, entry.kind}, error);
+    if (error.cause() != Cause::overloaded) state_.report_refusal(tag, error);
     throw;
   }
-  const Outcome outcome = state_.engine.submit(std::move(submission)).outcome.get();
-  if (outcome.status == Outcome::Status::completed) return {.proof = outcome.proof};
-  throw outcome.error.value_or(Error(Cause::host, "it was cancelled"));
+  return state_.engine.submit(std::move(submission));
 }
 
 void SealingCalls::handle_fault(Call& call, const Error& error) {
   const bool may_pass = error.cause() != Cause::bad_input && error.cause() != Cause::unsupported;
-  if (may_pass && is_draining_) return;
+  if (may_pass && shared_.is_draining) return;
   if (!call.first_fault) call.first_fault = Clock::now();
-  if (!may_pass || Clock::now() - *call.first_fault >= give_up_after_) {
+  if (!may_pass || Clock::now() - *call.first_fault >= give_up_after_.load()) {
     finish(call, {.message = describe_failure(error)});
     return;
   }
@@ -186,14 +238,16 @@ void SealingCalls::finish(Call& call, CallResult result) {
   call.pause = {};
 }
 
-bool SealingCalls::try_returning(Call& call) {
+bool SealingCalls::try_returning(Call& call, const Miner& miner) {
   const auto& [proof, code, message] = *call.entry.result;
   try {
-    miner_.call(
-        by_kind(call.entry.kind, {"ReturnSealCommit2", "ReturnProveReplicaUpdate2", "", ""}),
-        Message::array(
-            {call_id_of(call.entry), proof.empty() ? Message() : Message(to_base64(proof)),
-             proof.empty() ? Message{{"Code", code}, {"Message", message}} : Message()}));
+    // A miner takes a result that it never asked for, and its owner would then wait for ever.
+    if (actor_ != JournalEntry::kUnknownOwner && MinerIdentity::id_of(miner) != actor_)
+      throw Error(Cause::host, "another miner is at {} now", miner.address());
+    miner.call(by_kind(call.entry.kind, {"ReturnSealCommit2", "ReturnProveReplicaUpdate2", "", ""}),
+               Message::array(
+                   {call_id_of(call.entry), proof.empty() ? Message() : Message(to_base64(proof)),
+                    proof.empty() ? Message{{"Code", code}, {"Message", message}} : Message()}));
   } catch (const std::exception& error) {
     if (!is_already_returned(error.what())) {
       if (call.pause == 0s) {

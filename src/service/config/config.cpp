@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <map>
+#include <sstream>
 
 #include "base/os/machine_limits.h"
 #include "service/config/config_typos.h"
@@ -71,8 +72,16 @@ void set_log_format(Config& config, const Node& node) {
   }
 }
 
+// The table that is being read.
 LotusConfig& lotus_of(Config& config) {
-  return config.lotus ? *config.lotus : config.lotus.emplace();
+  return config.lotus.empty() ? config.lotus.emplace_back() : config.lotus.back();
+}
+
+std::string miner_name(const Node& node) {
+  constexpr size_t kLongest = 48;
+  if (text(node).empty() || text(node).size() > kLongest)
+    throw bad_input("it must have 1 to {} bytes", kLongest);
+  return text(node);
 }
 
 std::set<Lane> lotus_roles(const Node& node) {
@@ -91,11 +100,7 @@ using Setter = void (*)(Config&, const Node&);
 
 const std::map<std::string_view, Setter> kHonoured{
     {"daemon.listen", [](Config& c, const Node& n) { parse_socket_path(c.listen = text(n)); }},
-    {"daemon.status_listen",
-     [](Config& c, const Node& n) {
-       c.status_listen = text(n);
-       if (!c.status_listen.empty()) parse_host_and_port(c.status_listen);
-     }},
+    {"daemon.status_listen", [](Config& c, const Node& n) { c.set_status_listen(text(n)); }},
     {"daemon.allow", [](Config& c, const Node& n) { c.allow = allow_list(n); }},
     {"daemon.status_allow", [](Config& c, const Node& n) { c.status_allow = allow_list(n); }},
     {"daemon.shutdown_grace",
@@ -103,6 +108,7 @@ const std::map<std::string_view, Setter> kHonoured{
     {"daemon.result_ttl",
      [](Config& c, const Node& n) { c.result_ttl = parse_duration(quantity(n)); }},
     {"daemon.state_dir", [](Config& c, const Node& n) { c.state_dir = path_of(n); }},
+    {"lotus.name", [](Config& c, const Node& n) { lotus_of(c).name = miner_name(n); }},
     {"lotus.listen",
      [](Config& c, const Node& n) { parse_host_and_port(lotus_of(c).listen = text(n)); }},
     {"lotus.advertise", [](Config& c, const Node& n) { lotus_of(c).advertise = text(n); }},
@@ -233,13 +239,31 @@ void refuse_misspelt_access(const std::string& key, const Node& node) {
   }
 }
 
+void apply_key(Config& config, const std::string& key, const Node& node);
+
+void add_lotus_tables(Config& config, const toml::array& tables) {
+  for (const Node& table : tables) {
+    const size_t earlier = config.lotus.size();
+    in_context(fmt::format("the [[lotus]] on line {}", table.source().begin.line), [&] {
+      apply_key(config, "lotus", table);
+      config.lotus.back().check();
+      config.lotus.back().set_apart_from(std::span(config.lotus).first(earlier));
+    });
+  }
+}
+
 void apply_key(Config& config, const std::string& key, const Node& node) {
   if (const auto honoured = kHonoured.find(key); honoured != kHonoured.end()) {
     in_context(key, [&] { honoured->second(config, node); });
+    if (!key.starts_with("lotus."))
+      config.as_written[key] = (std::ostringstream() << toml::node_view(node)).str();
   } else if (const auto unneeded = kUnneeded.find(key); unneeded != kUnneeded.end()) {
     in_context(key, [&] { unneeded->second.check(node); });
     config.notes.push_back(fmt::format("{} is not needed: {}", key, unneeded->second.reason));
+  } else if (key == "lotus" && node.is_array_of_tables()) {
+    add_lotus_tables(config, *node.as_array());
   } else if (node.is_table() && key.size() < kLongestKey) {
+    if (key == "lotus") config.lotus.emplace_back();
     for (const auto& [name, child] : *node.as_table()) {
       apply_key(config, (key.empty() ? key : key + '.') + std::string(name.str()), child);
     }
@@ -271,19 +295,6 @@ void check_tls(const TlsConfig& tls) {
   }
 }
 
-void check_lotus(const LotusConfig& lotus) {
-  if (lotus.listen.empty())
-    throw bad_input("lotus.listen: it must be set, such as to \"10.0.0.5:3457\"");
-  const std::string host = parse_host_and_port(lotus.listen).host;
-  if (lotus.advertise.empty() && (host == "0.0.0.0" || host == "::"))
-    throw bad_input("lotus.advertise: it must be set, since the miner cannot dial {}",
-                    lotus.listen);
-  // Refuse a Lotus token that was pasted in place of a file's name, or errors would log it.
-  if (lotus.api_info_file.find("eyJhbGci") != std::string::npos)
-    throw bad_input(
-        "lotus.api_info_file: it must name a file that holds the token, not the token itself");
-}
-
 bool is_wide(const std::string& address) {
   return !address.empty() && parse_socket_path(address).empty() &&
          !is_loopback(parse_host_and_port(address).host);
@@ -299,17 +310,22 @@ Config Config::of_cuzk() {
 Config Config::read(const std::filesystem::path& path) {
   return in_context(path.string(), [&] {
     Config config = of_cuzk();
+    config.file = path;
     try {
       const toml::table table = toml::parse(with_few_dots(as_text(read_file(path, kMiB))));
-      if (table["lotus"].is_table()) config.lotus.emplace();
       apply_key(config, "", table);
     } catch (const toml::parse_error& error) {
       throw bad_input("line {}: {}", error.source().begin.line, error.description());
     }
     check_tls(config.tls);
-    if (config.lotus) check_lotus(*config.lotus);
+    for (const LotusConfig& lotus : config.lotus) lotus.check();
     return config;
   });
+}
+
+void Config::set_status_listen(const std::string& address) {
+  if (!address.empty()) parse_host_and_port(address);
+  status_listen = address;
 }
 
 std::vector<std::string> Config::exposures() const {
@@ -325,6 +341,20 @@ std::vector<std::string> Config::exposures() const {
         status_listen));
   }
   return found;
+}
+
+std::set<std::string> Config::keys_changed_in(const Config& other) const {
+  std::map<std::string, std::string> changed;
+  std::ranges::set_symmetric_difference(as_written, other.as_written,
+                                        std::inserter(changed, changed.end()));
+  std::set<std::string> keys;
+  for (const auto& [key, value] : changed) keys.insert(key);
+  return keys;
+}
+
+bool Config::seals_for_lotus() const {
+  return std::ranges::any_of(
+      lotus, [](const LotusConfig& table) { return table.roles.contains(Lane::sealing); });
 }
 
 uint64_t Config::host_budget() const {

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
-#include <set>
 
 #include "base/os/standard_stream.h"
 #include "engine/devices/devices.h"
-#include "engine/kind_policy.h"
 #include "engine/settings.h"
 #include "filecoin/key_directory.h"
-#include "sectors/readers.h"
+#include "service/config/lotus_config.h"
 #include "service/net/allow_list.h"
 
 namespace grotto {
@@ -25,25 +24,13 @@ struct TlsConfig {
   std::string token_file;
 };
 
-// The settings of the worker for a lotus-miner.
-struct LotusConfig {
-  std::string listen;
-  std::string advertise;      // By default, the address that it listens on.
-  std::string api_info_file;  // By default, the variable MINER_API_INFO is read.
-  std::set<Lane> roles{Lane::sealing};
-  std::vector<std::filesystem::path> stores;
-  Clock::duration read_timeout = sectors::Readers::kDefaultLimit;
-  size_t max_sealing_calls = 4;
-  Clock::duration give_up_after = std::chrono::hours(6);
-};
-
 struct Config {
   std::string listen = "127.0.0.1:9820";
   std::string status_listen;  // Empty means no HTTP.
   AllowList allow;
   AllowList status_allow;  // If it is empty, `allow` guards the status port too.
   TlsConfig tls;
-  std::optional<LotusConfig> lotus;
+  std::vector<LotusConfig> lotus;  // One for each miner.
   std::string state_dir;
   Clock::duration shutdown_grace = std::chrono::seconds(60);
   Clock::duration result_ttl = std::chrono::minutes(30);
@@ -68,6 +55,11 @@ struct Config {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
 
+  std::filesystem::path file;  // Empty if none was read.
+
+  // The value of each key in the file, as TOML, for a reload to compare.
+  std::map<std::string, std::string> as_written;
+
   // cuzk's own defaults for the address and the parameter folder. A file is read on top of these,
   // so that one written for cuzk finds its callers and its keys.
   static Config of_cuzk();
@@ -75,9 +67,15 @@ struct Config {
   // A bad value throws, naming the file and the key.
   static Config read(const std::filesystem::path& path);
 
+  void set_status_listen(const std::string& address);  // Throws unless it is HOST:PORT, or empty.
+
   // A warning for each port that any machine on the network could use.
   std::vector<std::string> exposures() const;
 
+  // The keys that this file and the other write differently. It leaves out the Lotus tables.
+  std::set<std::string> keys_changed_in(const Config& other) const;
+
+  bool seals_for_lotus() const;
   uint64_t host_budget() const;
   KeyDirectory keys() const;
 

@@ -4,6 +4,8 @@
 
 #include <string>
 
+#include "service/config/config.h"
+
 namespace grotto {
 
 // The file must hold one or more certificates, in PEM.
@@ -14,5 +16,16 @@ std::string read_private_key(const std::string& path, const std::string& certifi
 
 // Drops any white space around the token.
 std::string read_token(const std::string& path);
+
+// What the files of [tls] hold. The last two are empty if they are not configured.
+struct TlsSecrets {
+  std::string chain;
+  std::string key;
+  std::string client_ca;
+  std::string token;
+
+  // Names the setting if its file is unfit.
+  static TlsSecrets read(const TlsConfig& tls);
+};
 
 }  // namespace grotto

@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "service/net/allow_list.h"
 #include "service/report/log.h"
 #include "service/report/metrics.h"
 
@@ -12,13 +11,6 @@ namespace grotto {
 class Denials {
  public:
   Denials(const Log& log, Metrics& metrics) : log_(log), metrics_(metrics) {}
-
-  // Whether the list, which `key` sets, admits the peer. If not, that is reported.
-  bool check(const AllowList& list, std::string_view key, std::string_view peer) {
-    if (list.admits(peer)) return true;
-    report(Denial::address, fmt::format("{} was turned away: it is not in {}", peer, key));
-    return false;
-  }
 
   void report(Denial denial, std::string_view message) {
     metrics_.count_denial(denial);

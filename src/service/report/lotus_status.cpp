@@ -9,7 +9,7 @@ std::string for_miner(std::string_view name) { return name.empty() ? "" : " for 
 std::vector<std::string> LotusStatus::Miner::troubles() const {
   std::vector<std::string> troubles;
   for (const auto& [role, registration] : registrations) {
-    if (registration.is_registered) continue;
+    if (registration.is_registered || registration.is_paused) continue;
     troubles.push_back(fmt::format("Lotus {}{} is not registered: {}", role_name(role),
                                    for_miner(name), registration.detail));
   }
@@ -28,6 +28,12 @@ uint64_t LotusStatus::skipped_sectors() const {
   uint64_t count = 0;
   for (const Miner& miner : miners) count += miner.skipped_sectors;
   return count;
+}
+
+MinerBoard::MinerBoard(std::string name, const std::set<Lane>& roles,
+                       const std::string& why_unregistered)
+    : status_{.name = std::move(name)} {
+  for (const Lane role : roles) status_.registrations[role] = {false, why_unregistered};
 }
 
 void MinerBoard::update(const std::function<void(LotusStatus::Miner&)>& change) {

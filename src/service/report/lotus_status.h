@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/kind_policy.h"
@@ -25,7 +26,8 @@ std::string for_miner(std::string_view name);
 struct LotusStatus {
   struct Registration {
     bool is_registered = false;
-    std::string detail;  // With which miner, or else why not.
+    std::string detail;      // With which miner, or else why not.
+    bool is_paused = false;  // It is withdrawn at the operator's wish, which is no trouble.
 
     bool operator==(const Registration&) const = default;
   };
@@ -54,7 +56,7 @@ struct LotusStatus {
 // Where the worker for one miner posts its status. Any thread may use it.
 class MinerBoard {
  public:
-  explicit MinerBoard(LotusStatus::Miner status) : status_(std::move(status)) {}
+  MinerBoard(std::string name, const std::set<Lane>& roles, const std::string& why_unregistered);
 
   void update(const std::function<void(LotusStatus::Miner&)>& change);
   LotusStatus::Miner read() const;
