@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	pb "grotto/tests/daemon/cuzkpb"
 )
@@ -66,7 +67,7 @@ func hoardConnections(t *testing.T, d *daemon) (address string) {
 }
 
 func TestSoak(t *testing.T) {
-	d := serve(t, "")
+	d := serve(t, withStatusPages)
 
 	t.Run("a short run passes", func(t *testing.T) {
 		report := decode[soakReport](t, succeed(t, soak(t, d.address, "-c 8 --json")))
@@ -85,8 +86,12 @@ func TestSoak(t *testing.T) {
 			check(t, err)
 			return float64(len(entries))
 		}
-		// Answering the call takes a thread, and counting the descriptors takes one of those.
-		eventually(t, "the threads agree", func() bool { return d.metric(t, "process_threads") == count("task")+1 })
+		// A scraper's connection keeps its thread, but one that answers GetMetrics ends with the call.
+		eventually(t, "the threads agree", func() bool {
+			_, metrics := d.get(t, "/metrics")
+			return metricIn(t, metrics, "process_threads") == count("task")
+		})
+		// Counting them takes one.
 		eventually(t, "the descriptors agree", func() bool { return d.metric(t, "process_open_fds") == count("fd")+1 })
 	})
 
@@ -141,7 +146,10 @@ func (p *pretendDaemon) AwaitProof(ctx context.Context, r *pb.AwaitProofRequest)
 	case slices.Contains([]string{"prove", "await", "cancel", "hang-up"}, manner):
 		return &result{Status: pb.AwaitProofResponse_COMPLETED, Proof: make([]byte, 192)}, nil
 	}
-	return &result{Status: pb.AwaitProofResponse_FAILED, ErrorMessage: "invalid input: pretend"}, nil
+	// The stubs are cuzk's, so Grotto's is_input_invalid is an unknown field to them.
+	rejection := &result{Status: pb.AwaitProofResponse_FAILED, ErrorMessage: "invalid input: pretend"}
+	rejection.ProtoReflect().SetUnknown(append(protowire.AppendTag(nil, 100, protowire.VarintType), 1))
+	return rejection, nil
 }
 
 func (p *pretendDaemon) Prove(ctx context.Context, r *pb.ProveRequest) (*pb.ProveResponse, error) {

@@ -79,9 +79,7 @@ std::string ending_of(Manner manner, const std::optional<Answer>& answer) {
     return "proved";
   if (status == Answer::CANCELLED && (manner == Manner::cancel || manner == Manner::hang_up))
     return "cancelled";
-  if (status == Answer::FAILED && is_bad(manner) &&
-      answer->error_message().starts_with("invalid input"))
-    return "rejected";
+  if (status == Answer::FAILED && is_bad(manner) && answer->is_input_invalid()) return "rejected";
   throw Error(Cause::host, "it ended as {}, with {}", Answer::Status_Name(status),
               answer->error_message().empty() ? fmt::format("{} bytes of proof", size)
                                               : answer->error_message());
