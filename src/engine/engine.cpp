@@ -28,7 +28,8 @@ Error cut_short() { return {Cause::host, "the daemon shut down before the proof 
 
 Engine::Engine(Catalog catalog, Backends backends, const EngineSettings& settings,
                std::vector<Observer*> observers)
-    : ledger_(settings.host_budget, /*keys_live_on_host=*/!backends.at(0)->info().is_gpu()),
+    : ledger_(settings.host_budget, /*keys_live_on_host=*/!backends.at(0)->info().is_gpu(),
+              settings.upload_quota()),
       observers_(std::move(observers)),
       runner_(std::make_unique<TaskRunner>(std::move(catalog), std::move(backends), settings,
                                            ledger_, observers_)),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "groth16/backend.h"
@@ -20,6 +21,21 @@ struct EngineSettings {
   size_t max_queued_jobs = 512;  // In each lane.
   size_t max_overtakes = 8;      // Of one job, by later ones whose key would otherwise be evicted.
   size_t max_attempts = 3;       // For each partition.
+
+  bool takes_uploads = false;  // Whether requests come over gRPC.
+
+  // A full WindowPoSt partition takes 56 MiB. The rest is for the connections' buffers.
+  static constexpr uint64_t kLargestUpload = 64 * kMiB;
+
+  // The part of the host budget that is set aside for requests that are arriving. Nothing shows a
+  // request's kind until it is whole, so only standing room can keep a PoSt from waiting. Twelve
+  // uploads are Curio's ten sealing requests, and a PoSt of each kind.
+  uint64_t upload_quota() const {
+    if (!takes_uploads) return 0;
+    const uint64_t wanted = std::clamp(host_budget / 64, 12 * kLargestUpload, 4 * kGiB);
+    return std::max<uint64_t>(std::min(wanted, host_budget / 8 * 3) / kLargestUpload, 1) *
+           kLargestUpload;
+  }
 
   uint64_t budget_on(const DeviceInfo& device) const {
     return std::min(device.total_bytes, device_budget.value_or(UINT64_MAX));

@@ -23,6 +23,8 @@ import (
 // On the CPU, this leaves 94 MiB for sealing requests, 32 for WindowPoSt and 2 for WinningPoSt.
 const smallBudget = "memory.total_budget = '1GiB'\n"
 
+const smallBudgetsTurns = 6 // Its quota for arriving requests is 384 MiB.
+
 // procStatus returns a number from the kernel's report on the daemon. Sizes are in MiB.
 func (d *daemon) procStatus(t *testing.T, name string) int {
 	t.Helper()
@@ -74,6 +76,29 @@ func forEachTransport(t *testing.T, config string, test func(*testing.T, *daemon
 		d := serveTLS(t, certify(t, "authority", nil, time.Hour), config, token)
 		test(t, d.daemon, d.dialAs(t, nil, testToken))
 	})
+}
+
+func TestOversizedMessageIsToldTheLimit(t *testing.T) {
+	oversized := make([]byte, 257*mebibyte)
+	forEachTransport(t, "", func(t *testing.T, d *daemon, c *client) {
+		for _, method := range []string{pb.ProvingEngine_Prove_FullMethodName, pb.ProvingEngine_GetStatus_FullMethodName} {
+			wantCode(t, c.send(patient(t), method, oversized), codes.ResourceExhausted, "larger than max")
+		}
+		c.status(t)
+	})
+}
+
+// gRPC cancels calls of its own choosing if their turns do not really hold them.
+func TestEveryTurnHoldsTheLargestRealRequest(t *testing.T) {
+	post := junkPoSt(56 * mebibyte)
+	d := serve(t, "memory.total_budget = '2GiB'")
+	var calls []*call
+	for range 12 {
+		calls = append(calls, d.startProving(patient(t), post))
+	}
+	for _, whole := range calls {
+		wantCode(t, whole.wait(), codes.Unimplemented, "the request needs 56.0 MiB")
+	}
 }
 
 func TestOversizedMessageIsRefusedWithinTheQuota(t *testing.T) {
@@ -149,6 +174,7 @@ func TestTinyFieldsCostLittleMoreThanTheirSize(t *testing.T) {
 		})
 	}
 	check(t, d.send(patient(t), "/grpc.health.v1.Health/Check", unknown))
+	wantCode(t, d.send(patient(t), reflectionMethod, unknown), codes.InvalidArgument, "far too long")
 	d.wantAtMost(t, "VmHWM", before+4*size)
 }
 

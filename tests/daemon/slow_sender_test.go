@@ -140,25 +140,49 @@ func TestStalledSenderIsEndedHoweverLittleItSent(t *testing.T) {
 	}
 }
 
-func TestSendersThatHangUpGiveBackTheirTurns(t *testing.T) {
-	d := serve(t, "memory.total_budget = '4GiB'")
-	var calls []*framedCall
-	for range 20 {
+// holdTurns opens so many uploads that stall. Each is ended 10 s after it has got a turn.
+func holdTurns(t *testing.T, d *daemon, count int) (calls []*framedCall) {
+	for range count {
 		calls = append(calls, stallAfter(t, d, pb.ProvingEngine_Prove_FullMethodName, 8192))
 	}
-	eventually(t, "turns are paid for", func() bool { return d.metric(t, "grotto_host_reserved_bytes") > 0 })
+	return calls
+}
+
+func hangUpAll(t *testing.T, calls []*framedCall) {
 	for _, stalled := range calls {
 		check(t, stalled.connection.Close())
 	}
-	eventually(t, "nothing is reserved", func() bool { return d.metric(t, "grotto_host_reserved_bytes") == 0 })
+}
+
+func submitFramed(t *testing.T, d *daemon) *framedCall {
+	c := beginFramedCall(t, d.address, pb.ProvingEngine_SubmitProof_FullMethodName)
+	check(t, c.WriteData(1, true, prefixedPoSt(10)))
+	c.sendPing(t)
+	return c
+}
+
+func TestSendersThatHangUpGiveBackTheirTurns(t *testing.T) {
+	d := serve(t, smallBudget)
+	hangUpAll(t, holdTurns(t, d, 20))
 	wantFailure(t, d.prove(t, junkPoSt(mebibyte)), "invalid input: ")
+}
+
+// The calls between the two would take longer than patience to get their turns and be ended.
+func TestNeitherTheOldestNorTheNewestUploadWaitsForAllTheOthers(t *testing.T) {
+	d := serve(t, smallBudget)
+	holders := holdTurns(t, d, smallBudgetsTurns)
+	oldest := submitFramed(t, d)
+	holdTurns(t, d, 150)
+	newest := submitFramed(t, d)
+	hangUpAll(t, holders)
+	wantEqual(t, "the oldest's code", oldest.trailers(t)["grpc-status"], "0")
+	wantEqual(t, "the newest's code", newest.trailers(t)["grpc-status"], "0")
 }
 
 func junkPoRep(size int) *request {
 	return &request{ProofKind: pb.ProofKind_POREP_SEAL_COMMIT, VanillaProof: make([]byte, size)}
 }
 
-// With the default budget all are read at once, and with the small one most wait for a turn.
 func TestManyRequestsShareOneSlowChannel(t *testing.T) {
 	t.Parallel() // It only waits.
 	for name, config := range map[string]string{"large budget": "", "small budget": smallBudget} {
@@ -176,8 +200,9 @@ func TestManyRequestsShareOneSlowChannel(t *testing.T) {
 	}
 }
 
+// This budget's whole share for sealing holds less than four of the uploads.
 func TestPoStsPassTenSealingUploadsOnTheirChannel(t *testing.T) {
-	c, sent := dialSlowly(t, serve(t, "memory.total_budget = '8GiB'").address, 50_000_000)
+	c, sent := dialSlowly(t, serve(t, "memory.total_budget = '2GiB'").address, 50_000_000)
 	porep := junkPoRep(50_000_000)
 	ctx, hangUp := context.WithCancel(patient(t))
 	defer hangUp()
@@ -192,6 +217,7 @@ func TestPoStsPassTenSealingUploadsOnTheirChannel(t *testing.T) {
 		wantFailure(t, c.prove(t, post), "invalid input: ")
 	}
 	wantEqual(t, "requests that have been answered", c.status(t).TotalProofsFailed, 2)
+	wantEqual(t, "uploads that were refused", c.metric(t, `grotto_jobs_refused_total{proof_kind="porep_c2"}`), 0)
 }
 
 // gRPC's default is to cut a caller off at the third ping in five minutes.
@@ -247,6 +273,24 @@ func TestFramesMayArriveByteByByte(t *testing.T) {
 		wantEqual(t, "code", c.trailers(t)["grpc-status"], "0")
 		wantFailure(t, d.await(t, "framed"), "invalid input: ")
 	}
+}
+
+// HTTP/2 allows padding, but gRPC's parser does not.
+func TestPaddedFrameEndsOnlyItsOwnCall(t *testing.T) {
+	d := serve(t, "")
+	c := beginFramedCall(t, d.address, pb.ProvingEngine_SubmitProof_FullMethodName)
+	check(t, c.WriteDataPadded(1, true, prefixedPoSt(10), make([]byte, 200)))
+	_, err := c.unsent.WriteTo(c.connection)
+	check(t, err)
+	for {
+		frame, err := c.ReadFrame()
+		check(t, err)
+		if _, isReset := frame.(*http2.RSTStreamFrame); isReset {
+			break
+		}
+	}
+	c.sendPing(t)
+	wantFailure(t, d.prove(t, junkPoSt(10)), "invalid input: ")
 }
 
 func TestCompressedRequestIsRefused(t *testing.T) {

@@ -36,23 +36,30 @@ void Reservation::merge(Reservation other) {
   *this = std::move(other);
 }
 
-HostLedger::Shares HostLedger::Shares::of(uint64_t bytes, bool keys_live_on_host) {
-  const uint64_t queue = bytes / (keys_live_on_host ? 8 : 4);
-  Shares shares{.keys = bytes / 8 * (keys_live_on_host ? 5 : 1)};
+HostLedger::Shares HostLedger::Shares::of(uint64_t bytes, bool keys_live_on_host,
+                                          uint64_t upload_quota) {
+  // The queue pays for the upload quota with what it has over 1 GiB, and the others pay the rest.
+  const uint64_t whole_queue = bytes / (keys_live_on_host ? 8 : 4);
+  const uint64_t queue =
+      std::max(left_after(whole_queue, upload_quota), std::min(whole_queue, kGiB));
+  const uint64_t rest = left_after(bytes - queue, upload_quota);
+  Shares shares{.keys = keys_live_on_host ? rest / 7 * 5 : rest / 6};
   shares.queue[Lane::winning] = queue / 64;
   shares.queue[Lane::window] = queue / 4;
   shares.queue[Lane::sealing] = queue - queue / 64 - queue / 4;
 
-  const uint64_t working = bytes - queue - shares.keys;
+  const uint64_t working = rest - shares.keys;
   shares.working.fill(working - std::min(working / 16, 256 * kMiB));
   shares.working[Lane::winning] = working;
   return shares;
 }
 
-uint64_t HostLedger::most_for_copies(uint64_t budget) {
-  // Copies leave at least 4 GiB, whose working share holds three PoReps' witnesses. A larger budget
-  // keeps up to 10 GiB, which holds a WindowPoSt's too, so that no copy has to give way.
-  return left_after(budget, std::max(budget / 8, std::clamp(budget / 4, 4 * kGiB, 10 * kGiB)));
+uint64_t HostLedger::most_for_copies(uint64_t budget, uint64_t upload_quota) {
+  // Copies leave the shares at least 4 GiB, whose working share holds three PoReps' witnesses. A
+  // larger budget keeps up to 10 GiB, which holds a WindowPoSt's too, so that no copy has to give
+  // way.
+  const uint64_t least = 4 * kGiB + upload_quota;
+  return left_after(budget, std::max({least, std::min(budget / 4, 10 * kGiB), budget / 8}));
 }
 
 Reservation HostLedger::reserve_queue(Lane lane, uint64_t bytes) {
@@ -135,7 +142,7 @@ Reservation HostLedger::take(uint64_t& account, uint64_t bytes) {
 }
 
 HostLedger::Shares HostLedger::shares_beside(uint64_t copies) const {
-  return Shares::of(budget_ - copies, keys_live_on_host_);
+  return Shares::of(budget_ - copies, keys_live_on_host_, upload_quota_);
 }
 
 // As copies grow, every lane's share of the queue shrinks. A refused WindowPoSt may cost its miner
@@ -161,7 +168,8 @@ bool HostLedger::fits_working_share(Lane lane, uint64_t bytes, uint64_t copies) 
 // How far copies of this size could grow. Growing shrinks every share, and none may shrink below
 // what it holds.
 uint64_t HostLedger::room_beside(uint64_t copies) const {
-  const auto sizes = std::views::iota(copies + 1, std::max(most_for_copies(budget_), copies) + 1);
+  const auto sizes =
+      std::views::iota(copies + 1, std::max(most_for_copies(budget_, upload_quota_), copies) + 1);
   const auto too_large = std::ranges::partition_point(
       sizes, [&](uint64_t size) { return leaves_every_share_enough(size); });
   return too_large - sizes.begin();

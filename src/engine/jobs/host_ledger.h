@@ -43,15 +43,15 @@ class HostLedger {
     uint64_t keys;
 
     // Keys get a small share with GPUs, and most of it if the CPU proves, which holds them whole.
-    static Shares of(uint64_t bytes, bool keys_live_on_host);
+    static Shares of(uint64_t bytes, bool keys_live_on_host, uint64_t upload_quota = 0);
   };
 
-  static uint64_t most_for_copies(uint64_t budget);
+  static uint64_t most_for_copies(uint64_t budget, uint64_t upload_quota = 0);
 
-  HostLedger(uint64_t budget, bool keys_live_on_host)
-      : budget_(budget), keys_live_on_host_(keys_live_on_host) {}
+  HostLedger(uint64_t budget, bool keys_live_on_host, uint64_t upload_quota = 0)
+      : budget_(budget), keys_live_on_host_(keys_live_on_host), upload_quota_(upload_quota) {}
 
-  // For a request, from its first byte on, and then for the statement decoded from it. Throws with
+  // For a request, and then for the statement decoded from it. Throws with
   // Cause::overloaded if the lane's share of the queue has no room now, and with
   // Cause::unsupported if it never will.
   Reservation reserve_queue(Lane lane, uint64_t bytes);
@@ -86,6 +86,7 @@ class HostLedger {
 
   uint64_t budget_;
   bool keys_live_on_host_;
+  uint64_t upload_quota_;  // No share includes it, since gRPC keeps its own account.
 
   mutable std::mutex mutex_;
   PerLane<uint64_t> queue_{};

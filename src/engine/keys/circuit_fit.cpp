@@ -31,7 +31,8 @@ CircuitFit CircuitFit::of(const CircuitId& id, const Circuit& circuit,
   }
 
   // An empty ledger throws only for witnesses that the engine could never find room for.
-  HostLedger ledger(settings.host_budget, std::ranges::none_of(devices, &DeviceInfo::is_gpu));
+  HostLedger ledger(settings.host_budget, std::ranges::none_of(devices, &DeviceInfo::is_gpu),
+                    settings.upload_quota());
   const Reservation compiled = ledger.record_circuit(circuit.size_in_bytes());
   try {
     ledger.reserve_working(policy_of(id.kind).lane, partitions_in_job(id) * fit.witness_bytes);

@@ -10,7 +10,9 @@ std::vector<KeyPools> KeyPools::of(const std::vector<DeviceInfo>& devices,
   std::vector<KeyPools> pools;
   for (const DeviceInfo& device : devices) {
     const uint64_t host_bytes =
-        HostLedger::Shares::of(settings.host_budget, !device.is_gpu()).keys / devices.size();
+        HostLedger::Shares::of(settings.host_budget, !device.is_gpu(), settings.upload_quota())
+            .keys /
+        devices.size();
     const uint64_t device_bytes = left_after(settings.budget_on(device), device.context_bytes);
 
     // 320 MiB is enough to keep winning-32g resident.
@@ -36,9 +38,11 @@ Error KeyPools::explain_misfit(const CircuitId& id, const Footprint& need) const
 Room KeyPools::room_for(ProofKind kind, const EngineSettings& settings) const {
   const KindPolicy& policy = policy_of(kind);
   const uint64_t copy_bytes =
-      policy.copying == Copying::never ? 0 : HostLedger::most_for_copies(settings.host_budget);
-  const auto shares =
-      HostLedger::Shares::of(settings.host_budget - copy_bytes, /*keys_live_on_host=*/false);
+      policy.copying == Copying::never
+          ? 0
+          : HostLedger::most_for_copies(settings.host_budget, settings.upload_quota());
+  const auto shares = HostLedger::Shares::of(settings.host_budget - copy_bytes,
+                                             /*keys_live_on_host=*/false, settings.upload_quota());
   return {.device_bytes = capacity_for(kind).device_bytes,
           .job_partitions =
               partitions_in_job({kind, SectorSize::of_height(30)}),  // The most of any size.

@@ -32,7 +32,7 @@ grpc::Status guarded(const std::function<void()>& handle) {
   } catch (const Error& error) {
     return status_of(error);
   } catch (const ProtocolFailure& failure) {
-    return {failure.code, failure.what()};
+    return failure.status();
   } catch (const std::exception& error) {
     return status_of(Error(Cause::host, "{}", error.what()));
   }

@@ -17,6 +17,8 @@ struct ProtocolFailure : std::runtime_error {
     return {grpc::StatusCode::INTERNAL, "the request is not a valid protobuf message"};
   }
 
+  grpc::Status status() const { return {code, what()}; }
+
   grpc::StatusCode code;
 };
 

@@ -1,6 +1,5 @@
 #include "frontends/grpc/grpc_server.h"
 
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/server_builder.h>
 
 #include "api/health.grpc.pb.h"
@@ -80,18 +79,21 @@ class Entrance {
 
 struct GrpcServer::Parts {
   Parts(const Config& config, ProverState& state)
-      : intake(state.engine, meter), proving(state, config.result_ttl), router(state, intake) {}
+      : intake(state.settings.upload_quota(), meter),
+        proving(state, config.result_ttl),
+        router(state, intake, reflection) {}
 
   TrafficMeter meter;
   Intake intake;
   ProvingService proving;
   HealthService health;
-  Router router;
   cuzk::v1::ProvingEngine::Service listed_proving;
   v1::Introspection::Service listed_introspection;
   v1::Steering::Service listed_steering;
   grpc::health::v1::Health::Service listed_health;
   std::optional<TlsGuard> tls_guard;
+  Reflection reflection{&listed_proving, &listed_introspection, &listed_steering, &listed_health};
+  Router router;
   std::unique_ptr<grpc::Server> server;
   std::optional<Entrance> plain;
   std::optional<Entrance> tls;
@@ -100,7 +102,6 @@ struct GrpcServer::Parts {
 GrpcServer::GrpcServer(const Config& config, ProverState& state)
     : parts_(std::make_unique<Parts>(config, state)) {
   Parts& parts = *parts_;
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
 
   parts.plain.emplace(config.listen, grpc::InsecureServerCredentials(), builder, config, state);
@@ -121,11 +122,7 @@ GrpcServer::GrpcServer(const Config& config, ProverState& state)
   add_introspection_routes(parts.router, state);
   add_steering_routes(parts.router, state);
   builder.RegisterCallbackGenericService(&parts.router);
-  // Reflection lists only generated services. Under a host that cannot exist, they get no calls.
-  builder.RegisterService("listed.invalid", &parts.listed_proving);
-  builder.RegisterService("listed.invalid", &parts.listed_introspection);
-  builder.RegisterService("listed.invalid", &parts.listed_steering);
-  builder.RegisterService("listed.invalid", &parts.listed_health);
+  Reflection::leave_out_of(builder);
 
   parts.server = builder.BuildAndStart();
   if (!parts.server) throw Error(Cause::host, "the gRPC library cannot start its server");

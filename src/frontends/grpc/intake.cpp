@@ -1,25 +1,15 @@
 #include "frontends/grpc/intake.h"
 
+#include <grpcpp/resource_quota.h>
+
 #include <condition_variable>
 
 #include "api/request_message.h"
+#include "engine/settings.h"
 #include "frontends/grpc/call_failure.h"
 
 namespace grotto {
 namespace {
-
-// The largest real request, a full WindowPoSt partition, fits in one turn.
-constexpr uint64_t kTurnSize = 64 * kMiB;
-
-// These turns take nothing from the budget, so that a PoSt is read while sealing's queue is full.
-constexpr int kFreeTurns = 5;
-
-// The extra turn is for the connections' buffers and the calls that wait.
-constexpr uint64_t kLeastQuota = (kFreeTurns + 1) * kTurnSize;
-static_assert(kLeastQuota > kMaxMessageSize);
-
-// Turns leave this much of sealing's share, for the requests that come in on the free ones.
-constexpr uint64_t kLeftForRequests = 2 * kTurnSize;
 
 // What a caller may send of a request that is not being read.
 constexpr int kUnreadWindow = 64 * kKiB;
@@ -29,26 +19,15 @@ constexpr uint64_t kLeastProgress = 640 * kKiB;
 constexpr auto kPeriod = std::chrono::seconds(10);
 constexpr auto kTimeWithoutMeter = std::chrono::seconds(60);
 
-// A request's kind is unknown until it has been read, so sealing's share pays for every turn.
-std::optional<Reservation> pay_for_turn(Engine& engine) {
-  try {
-    Reservation payment = engine.reserve_request(ProofKind::porep, kTurnSize + kLeftForRequests);
-    payment.shrink_to(kTurnSize);
-    return payment;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
-Intake::Intake(Engine& engine, const TrafficMeter& meter) : engine_(engine), meter_(meter) {
-  quota_.Resize(kLeastQuota);
-  watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
-}
+Intake::Intake(uint64_t quota, const TrafficMeter& meter)
+    : quota_(quota),
+      meter_(meter),
+      watcher_([this](const std::stop_token& stop) { watch(stop); }) {}
 
 void Intake::configure(grpc::ServerBuilder& builder) const {
-  builder.SetResourceQuota(quota_);
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(quota_));
   builder.SetMaxReceiveMessageSize(kMaxMessageSize);
   // gRPC's probing of the link would widen the window of every waiting call to megabytes.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
@@ -60,7 +39,7 @@ void Intake::configure(grpc::ServerBuilder& builder) const {
 
 void Intake::read_now(Call::Pointer call) {
   const std::scoped_lock lock(mutex_);
-  begin_reading(std::move(call), Turn::needless, {});
+  begin_reading(std::move(call), /*has_turn=*/false);
 }
 
 void Intake::read_in_turn(Call::Pointer call) {
@@ -69,39 +48,28 @@ void Intake::read_in_turn(Call::Pointer call) {
   give_turns();
 }
 
-Reservation Intake::move_to_queue(const Call& call, ProofKind kind, uint64_t bytes) {
-  const std::scoped_lock lock(mutex_);
-  for (Reading& reading : readings_) {
-    if (reading.call.get() == &call) reading.payment = {};
-  }
-  return engine_.reserve_request(kind, bytes);
-}
-
 void Intake::remove(const Call& call) {
   const std::scoped_lock lock(mutex_);
   readings_.remove_if([&](const Reading& reading) { return reading.call.get() == &call; });
   give_turns();
 }
 
-void Intake::begin_reading(Call::Pointer call, Turn turn, Reservation payment) {
+void Intake::begin_reading(Call::Pointer call, bool has_turn) {
   const uint64_t traffic = meter_.bytes_from(call->peer());
-  readings_.push_back({std::move(call), turn, std::move(payment), traffic});
+  readings_.push_back({std::move(call), has_turn, traffic});
   readings_.back().call->read();
 }
 
-// The newest call goes first, so a PoSt that comes after a burst of sealing gets the next turn.
+// Turns go alternately to the newest call, which may be a PoSt that came after a burst of sealing,
+// and to the oldest, so that no call waits for ever.
 void Intake::give_turns() {
-  const auto count = [&](Turn turn) { return std::ranges::count(readings_, turn, &Reading::turn); };
-  for (; !waiting_.empty(); waiting_.pop_back()) {
-    if (std::optional<Reservation> payment = pay_for_turn(engine_)) {
-      begin_reading(waiting_.back(), Turn::paid, std::move(*payment));
-    } else if (count(Turn::free) < kFreeTurns) {
-      begin_reading(waiting_.back(), Turn::free, {});
-    } else {
-      break;
-    }
+  const auto turns = static_cast<ptrdiff_t>(quota_ / EngineSettings::kLargestUpload);
+  while (!waiting_.empty() && std::ranges::count_if(readings_, &Reading::has_turn) < turns) {
+    const auto next = is_oldest_next_ ? waiting_.begin() : std::prev(waiting_.end());
+    is_oldest_next_ = !is_oldest_next_;
+    begin_reading(std::move(*next), /*has_turn=*/true);
+    waiting_.erase(next);
   }
-  quota_.Resize(kLeastQuota + count(Turn::paid) * kTurnSize);
 }
 
 void Intake::end_if_stalled(Reading& reading) const {

@@ -13,9 +13,6 @@ namespace {
 // A message this short is not counted against the budget, so a full queue fails no status call.
 constexpr size_t kLongestUncounted = 4 * kKiB;
 
-// A message is in memory twice while it is parsed, so those over this size go one at a time.
-constexpr size_t kLongestParsedAtOnce = 2 * kMiB;
-
 bool is_over_tls(const grpc::CallbackServerContext& context) {
   const auto security = context.auth_context();
   return security && std::ranges::count(security->FindPropertyValues("transport_security_type"),
@@ -50,6 +47,7 @@ void parse_message(grpc::ByteBuffer& bytes, google::protobuf::Message& message) 
 }
 
 grpc::ServerGenericBidiReactor* Router::CreateReactor(grpc::GenericCallbackServerContext* context) {
+  if (Reflection::serves(context->method())) return reflection_.start_call(context->method());
   const auto found = methods_.find(context->method());
   if (found == methods_.end()) return CallbackGenericService::CreateReactor(context);
   const Method& method = found->second;
@@ -89,12 +87,14 @@ Reservation Router::receive(Call& call, google::protobuf::Message& request) {
   const size_t size = bytes.Length();
   RequestLabel label;
   Reservation memory;
-  std::unique_lock lock(large_parse_mutex_, std::defer_lock);
+  std::unique_lock<std::mutex> lock;
   try {
     check_limits(bytes, *request.GetDescriptor(), label);
-    if (size > kLongestParsedAtOnce) lock.lock();
-    if (size > kLongestUncounted)
-      memory = intake_.move_to_queue(call, label.kind.value_or(ProofKind::porep), size);
+    if (size > kLongestUncounted) {
+      const ProofKind kind = label.kind.value_or(ProofKind::porep);
+      memory = state_.engine.reserve_request(kind, size);
+      lock = std::unique_lock(parse_mutexes_[policy_of(kind).lane]);
+    }
     parse_message(bytes, request);
   } catch (const Error& error) {
     if (asks_for_proof(request)) report_refusal(state_, label, call, error);

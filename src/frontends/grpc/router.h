@@ -3,6 +3,7 @@
 #include <future>
 
 #include "frontends/grpc/intake.h"
+#include "frontends/grpc/reflection.h"
 #include "service/prover_state.h"
 
 namespace grotto {
@@ -21,7 +22,8 @@ void parse_message(grpc::ByteBuffer& bytes, google::protobuf::Message& message);
 // has only a few threads. A handler that throws fails its call.
 class Router final : public grpc::CallbackGenericService {
  public:
-  Router(ProverState& state, Intake& intake) : state_(state), intake_(intake) {}
+  Router(ProverState& state, Intake& intake, Reflection& reflection)
+      : state_(state), intake_(intake), reflection_(reflection) {}
 
   // `serve` finds the request's bytes in the call.
   void add(std::string_view service, std::string_view method, Route route, Call::Handler serve) {
@@ -60,8 +62,10 @@ class Router final : public grpc::CallbackGenericService {
 
   ProverState& state_;
   Intake& intake_;
+  Reflection& reflection_;
   std::map<std::string, Method> methods_;
-  std::mutex large_parse_mutex_;
+  // Protobuf copies a long field as it grows, so each lane parses one request at a time.
+  PerLane<std::mutex> parse_mutexes_;
   std::mutex handlers_mutex_;
   std::list<std::future<void>> handlers_;
 };

@@ -44,7 +44,8 @@ struct Config {
   uint64_t safety_margin = 5 * kGiB;
 
   DeviceChoice devices;
-  EngineSettings engine;  // Its host_budget is left for host_budget() to give.
+  // Its host_budget is left for host_budget() to give.
+  EngineSettings engine{.takes_uploads = true};
 
   std::string log_level = "info";
   LogFormat log_format = LogFormat::text;
