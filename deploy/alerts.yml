@@ -114,6 +114,22 @@ groups:
           summary: "{{ $labels.instance }} is refusing {{ $labels.proof_kind }} jobs"
           action: Raise memory.total_budget or scheduler.max_queued_jobs, or send it less.
 
+      - alert: GrottoLeftPaused
+        expr: grotto_paused{job="grotto"} == 1
+        for: 2h
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} has been paused for two hours, and takes no sealing jobs"
+          action: Run grotto resume, or silence this alert if the pause is meant to last.
+
+      - alert: GrottoGpuLeftPaused
+        expr: grotto_device_paused{job="grotto"} == 1 unless on (job, instance) grotto_paused == 1
+        for: 2h
+        labels: { severity: warning }
+        annotations:
+          summary: "Device {{ $labels.device }} of {{ $labels.instance }} has been paused for two hours"
+          action: Run grotto resume with --gpu, or silence this alert if the pause is meant to last.
+
       - alert: GrottoOverMemoryBudget
         expr: grotto_host_memory_bytes{job="grotto"} > grotto_host_budget_bytes
         for: 5m
@@ -129,12 +145,15 @@ groups:
           summary: "{{ $labels.instance }} is turning callers away for their {{ $labels.reason }}"
           action: If one of them is Curio, add the address in the log to daemon.allow.
 
+      # A pause withdraws the sealing role on purpose.
       - alert: GrottoLotusNotRegistered
-        expr: grotto_lotus_registered{job="grotto"} == 0
+        expr: |
+          grotto_lotus_registered{job="grotto"} == 0
+          unless (grotto_lotus_registered{role="sealing"} and on (job, instance) grotto_paused == 1)
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} is not registered with Lotus for {{ $labels.role }}"
+          summary: "{{ $labels.instance }} is not registered with Lotus for {{ $labels.role }}{{ with $labels.miner_name }} at {{ . }}{{ end }}"
           action: grotto status gives the reason, and grotto doctor tests the connection.
 
       - alert: GrottoLotusStoreMissing
@@ -142,12 +161,12 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} cannot read {{ $value }} of the folders in lotus.stores"
+          summary: "{{ $labels.instance }} cannot read {{ $value }} of the folders in lotus.stores{{ with $labels.miner_name }} for {{ . }}{{ end }}"
           action: grotto status names each one. Mount it again, or take it out of lotus.stores.
 
       - alert: GrottoLotusSkipsSectors
         expr: increase(grotto_lotus_skipped_sectors_total{job="grotto"}[30m]) > 0
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} left sectors out of a WindowPoSt"
+          summary: "{{ $labels.instance }} left sectors out of a WindowPoSt{{ with $labels.miner_name }} for {{ . }}{{ end }}"
           action: The log names each sector and its cause. Check the store with grotto sectors check.

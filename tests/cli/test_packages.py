@@ -70,6 +70,9 @@ def check_common_files(prefix):
         assert "--listen" in run(prefix / "libexec/grotto" / name, "--help")
     rules = (prefix / "lib/tmpfiles.d/grotto.conf").read_text().splitlines()
     assert "x /var/tmp/filecoin-proof-parameters" in rules
+    for name in ("alerts.yml", "grafana-dashboard.json"):
+        shipped = prefix / "share/doc/grotto/deploy" / name
+        assert shipped.read_text() == (ROOT / "deploy" / name).read_text()
     assert "Supranational" in (prefix / "share/doc/grotto/licences/blst").read_text()
 
 

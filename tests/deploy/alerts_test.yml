@@ -199,3 +199,69 @@ tests:
       - eval_time: 3m
         expr: *firing
         exp_samples: [{ labels: '{alertname="GrottoPoStLost", instance="bad", severity="critical"}', value: 1 }]
+
+  - name: one miner's troubles name that miner, and no other
+    interval: 1m
+    input_series:
+      - { series: 'grotto_lotus_registered{job="grotto", instance="bad", miner_name="east", role="sealing"}', values: 1 0+0x4 }
+      - { series: 'grotto_lotus_registered{job="grotto", instance="bad", miner_name="west", role="sealing"}', values: 1+0x5 }
+      - { series: 'grotto_lotus_missing_stores{job="grotto", instance="bad", miner_name="east"}', values: 0+0x5 }
+      - { series: 'grotto_lotus_missing_stores{job="grotto", instance="bad", miner_name="west"}', values: 2+0x5 }
+      - { series: 'grotto_lotus_skipped_sectors_total{job="grotto", instance="bad", miner_name="east"}', values: 4+0x5 }
+      - { series: 'grotto_lotus_skipped_sectors_total{job="grotto", instance="bad", miner_name="west"}', values: 0+0x3 2 2 }
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: GrottoLotusNotRegistered
+        exp_alerts:
+          - exp_labels: { job: grotto, instance: bad, miner_name: east, role: sealing, severity: critical }
+            exp_annotations:
+              summary: bad is not registered with Lotus for sealing at east
+              action: grotto status gives the reason, and grotto doctor tests the connection.
+      - eval_time: 5m
+        alertname: GrottoLotusStoreMissing
+        exp_alerts:
+          - exp_labels: { job: grotto, instance: bad, miner_name: west, severity: critical }
+            exp_annotations:
+              summary: bad cannot read 2 of the folders in lotus.stores for west
+              action: grotto status names each one. Mount it again, or take it out of lotus.stores.
+      - eval_time: 5m
+        alertname: GrottoLotusSkipsSectors
+        exp_alerts:
+          - exp_labels: { job: grotto, instance: bad, miner_name: west, severity: critical }
+            exp_annotations:
+              summary: bad left sectors out of a WindowPoSt for west
+              action: The log names each sector and its cause. Check the store with grotto sectors check.
+
+  - name: a pause explains refused and withdrawn sealing, but not a lost PoSt role
+    interval: 1m
+    input_series:
+      - { series: 'grotto_paused{job="grotto", instance="bad"}', values: 1+0x5 }
+      - { series: 'grotto_lotus_registered{job="grotto", instance="bad", role="sealing"}', values: 0+0x5 }
+      - { series: 'grotto_lotus_registered{job="grotto", instance="bad", role="window_post"}', values: 0+0x5 }
+      - { series: 'grotto_paused{job="grotto", instance="good"}', values: 1+0x5 }
+      - { series: 'grotto_lotus_registered{job="grotto", instance="good", miner_name="east", role="sealing"}', values: 0+0x5 }
+      - { series: 'grotto_jobs_unproved_total{job="grotto", instance="good", proof_kind="porep_c2", result="refused"}', values: 0+3x5 }
+      - { series: 'grotto_paused{job="grotto", instance="open"}', values: 0+0x5 }
+      - { series: 'grotto_lotus_registered{job="grotto", instance="open", role="sealing"}', values: 0+0x5 }
+    promql_expr_test:
+      - eval_time: 5m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="GrottoLotusNotRegistered", instance="bad", severity="critical"}', value: 1 }
+          - { labels: '{alertname="GrottoLotusNotRegistered", instance="open", severity="critical"}', value: 1 }
+
+  - name: a daemon or a card that is left paused, but not one that is resumed in time
+    interval: 1m
+    input_series:
+      - { series: 'grotto_paused{job="grotto", instance="bad"}', values: 1+0x125 }
+      - { series: 'grotto_device_paused{job="grotto", instance="bad", device="0"}', values: 1+0x125 }
+      - { series: 'grotto_paused{job="grotto", instance="card"}', values: 0+0x125 }
+      - { series: 'grotto_device_paused{job="grotto", instance="card", device="1"}', values: 1+0x125 }
+      - { series: 'grotto_paused{job="grotto", instance="good"}', values: 1+0x110 0 1+0x13 }
+    promql_expr_test:
+      - { eval_time: 115m, expr: *firing, exp_samples: [] }
+      - eval_time: 125m
+        expr: *firing
+        exp_samples:
+          - { labels: '{alertname="GrottoLeftPaused", instance="bad", severity="warning"}', value: 1 }
+          - { labels: '{alertname="GrottoGpuLeftPaused", instance="card", severity="warning"}', value: 1 }
