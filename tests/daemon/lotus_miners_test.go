@@ -166,6 +166,26 @@ func TestLotusMinersThatAreMisconfiguredAffectNoOtherAndJoinOnceMended(t *testin
 	}
 }
 
+func TestLotusMinersOfTwoSectorSizesEachGetTheirPoSt(t *testing.T) {
+	skipSlowCaseIfShort(t)
+	keys, _ := keysBut(t, "no such part")
+	succeed(t, command(t, grotto, "params", "generate", "wpost-8m", "--cpu", "--params-dir", keys))
+	small, large := twoTables(t)
+	large.change(func() { large.sectorSize = 8 << 20 })
+	cmd := serveCommand(t, "127.0.0.1:0", siteConfig(t.TempDir(), small, large))
+	cmd.Args[5] = keys
+	start(t, cmd)
+
+	for m, proofType := range map[*table]string{small: window, large: "11"} {
+		s := newStoreOf(t, m.id, "window", proofType, 1, 0)
+		m.attach(s, s.serveUpstreams)
+		result, err := m.windowPoSt(t, s)
+		check(t, err)
+		upstream := verify(t, verifyArgs(t, s.request, result.PoStProofs.ProofBytes)...)
+		succeed(t, withEnv(upstream, "FIL_PROOFS_PARAMETER_CACHE="+keys))
+	}
+}
+
 func TestLotusAHungStoreOrMinerHoldsUpNoOther(t *testing.T) {
 	skipSlowCaseIfShort(t)
 	north, south := twoTables(t)

@@ -29,6 +29,11 @@ type lotusStore struct {
 	replicas []string
 }
 
+var sealProofs = map[abi.SectorSize]abi.RegisteredSealProof{
+	2 << 10: abi.RegisteredSealProof_StackedDrg2KiBV1_1,
+	8 << 20: abi.RegisteredSealProof_StackedDrg8MiBV1_1,
+}
+
 func newLotusStore(t *testing.T, kind, proofType string, sectors, updated int) *lotusStore {
 	return newStoreOf(t, minerID, kind, proofType, sectors, updated)
 }
@@ -42,6 +47,8 @@ func newStoreOf(t *testing.T, miner abi.ActorID, kind, proofType string, sectors
 	s.request = readRequest(t, prefix+"-0.json")
 	check(t, os.WriteFile(filepath.Join(s.path, "sectorstore.json"), fmt.Appendf(nil, `{"ID": %q}`, s.path), 0o600))
 
+	size, err := abi.RegisteredPoStProof(s.request.RegisteredProof).SectorSize()
+	check(t, err)
 	type replica struct {
 		Number uint64   `json:"sector_id"`
 		CommR  [32]byte `json:"comm_r"`
@@ -50,20 +57,20 @@ func newStoreOf(t *testing.T, miner abi.ActorID, kind, proofType string, sectors
 	for _, r := range decode[struct{ Replicas []replica }](t, task).Replicas {
 		s.replicas = append(s.replicas, r.Path)
 		s.sectors = append(s.sectors, storiface.PostSectorChallenge{
-			SealProof:    abi.RegisteredSealProof_StackedDrg2KiBV1_1,
+			SealProof:    sealProofs[size],
 			SectorNumber: abi.SectorNumber(r.Number),
 			SealedCID:    replicaCID(t, r.CommR[:]),
-			Challenge:    leavesOf(s.request.Randomness, r.Number, map[string]int{"window": 10, "winning": 66}[kind]),
+			Challenge:    leavesOf(s.request.Randomness, size, r.Number, map[string]int{"window": 10, "winning": 66}[kind]),
 			Update:       strings.Contains(r.Path, "/update/"),
 		})
 	}
 	return s
 }
 
-func leavesOf(randomness []byte, sector uint64, count int) (leaves []uint64) {
+func leavesOf(randomness []byte, size abi.SectorSize, sector uint64, count int) (leaves []uint64) {
 	for i := range uint64(count) {
 		digest := sha256.Sum256(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(slices.Clone(randomness), sector), i))
-		leaves = append(leaves, binary.LittleEndian.Uint64(digest[:])%64)
+		leaves = append(leaves, binary.LittleEndian.Uint64(digest[:])%uint64(size/32))
 	}
 	return leaves
 }
@@ -112,7 +119,7 @@ func (m *miner) attach(s *lotusStore, remote storeAnswer) {
 
 func (m *miner) windowPoSt(t *testing.T, s *lotusStore) (storiface.WindowPoStResult, error) {
 	return m.awaitWorker(t, sealtasks.TTGenerateWindowPoSt).GenerateWindowPoSt(
-		patient(t), abi.RegisteredPoStProof_StackedDrgWindow2KiBV1_1, m.id, s.sectors, 0, s.request.Randomness)
+		patient(t), abi.RegisteredPoStProof(s.request.RegisteredProof), m.id, s.sectors, 0, s.request.Randomness)
 }
 
 func (m *miner) wantWindowProof(t *testing.T, s *lotusStore) {
