@@ -289,6 +289,17 @@ func TestLotusAVersion1JournalGoesBackToItsOwnMiner(t *testing.T) {
 	wantEqual(t, "results that the other miner got", south.returnCount(), 1)
 }
 
+// An older Grotto journalled a call with an unreadable sector as miner 0's, as this one's are.
+func TestLotusACallOfNoKnownMinerGoesToTheOnlyOne(t *testing.T) {
+	nobody, only, state := newTable(t, "nobody", 0), newTable(t, "only", minerID), t.TempDir()
+	d := serveSite(t, state, nobody)
+	nobody.holdReturns()
+	id := nobody.junkCommit2(t)
+	d.kill(t)
+	serveSite(t, state, only)
+	only.wantJunkReturned(t, id)
+}
+
 func TestLotusAResultGoesToWhoeverSentTheCall(t *testing.T) {
 	north, south := twoTables(t)
 	state := t.TempDir()
