@@ -52,7 +52,7 @@ endif()
 # No front end may use another.
 grotto_layer(frontends/grpc USES grotto_service)
 target_link_libraries(grotto_grpc PRIVATE grpc++_reflection)
-grotto_layer(frontends/http USES grotto_service)
+grotto_layer(frontends/http USES grotto_service PkgConfig::CURL)
 grotto_embed_web_files(grotto_http)
 grotto_layer(frontends/damocles USES grotto_service)
 grotto_layer(frontends/lotus USES grotto_service grotto_fetch SQLite::SQLite3)

@@ -55,6 +55,10 @@ file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(linted_only OBJECT EXCLUDE_FROM_ALL ${fuzz_sources} backend/cuda_faults_test.cpp)
 target_link_libraries(linted_only PRIVATE test_support emulated_cuda)
 
+add_executable(pretend_daemon support/pretend_daemon.cpp)
+target_link_libraries(pretend_daemon PRIVATE grotto_daemon pretend_machine)
+target_compile_options(pretend_daemon PRIVATE -O0)
+
 add_executable(write_witness support/write_witness.cpp)
 target_link_libraries(write_witness PRIVATE grotto_api)
 

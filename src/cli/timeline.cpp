@@ -4,11 +4,15 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/timeline_analysis.h"
+#include "cli/timeline_under_way.h"
 #include "frontends/http/page_json.h"
 #include "frontends/http/pages.h"
 
 namespace grotto::cli {
 namespace {
+
+// Stages that are under way could not nest among those that have ended, so they have this track.
+constexpr uint64_t kTrackOfUnfinished = 1'000'000'000;
 
 // Chrome's trace format, which Perfetto opens: a process for each job and a track for each
 // partition, then a process for each device with a track for each job.
@@ -28,14 +32,27 @@ Report trace_of(const v1::Timeline& timeline) {
   };
 
   const uint64_t devices = timeline.devices_size();
-  for (const v1::StageSpan& span : timeline.spans()) {
+  const auto add_to_job_and_device = [&](const v1::StageSpan& span, uint64_t track_in_job,
+                                         uint64_t track_in_device) {
     processes[devices + span.job()] = fmt::format("job {}: {}", span.job(), span.request_id());
-    add(span, devices + span.job(),
-        span.has_partition() ? 1 + devices + span.partition() : 1 + span.device());
-    if (!span.is_device_work()) continue;
+    add(span, devices + span.job(), track_in_job);
+    if (!span.is_device_work()) return;
     processes[1 + span.device()] = fmt::format("device {}: {}", span.device(),
                                                timeline.devices(static_cast<int>(span.device())));
-    add(span, 1 + span.device(), span.job());
+    add(span, 1 + span.device(), track_in_device);
+  };
+  for (const v1::StageSpan& span : timeline.spans()) {
+    add_to_job_and_device(span,
+                          span.has_partition() ? 1 + devices + span.partition() : 1 + span.device(),
+                          span.job());
+  }
+  for (const v1::StageSpan& span : timeline.under_way()) {
+    add_to_job_and_device(span, kTrackOfUnfinished, kTrackOfUnfinished);
+    events.push_back({{"name", "thread_name"},
+                      {"ph", "M"},
+                      {"pid", devices + span.job()},
+                      {"tid", kTrackOfUnfinished},
+                      {"args", {{"name", "under way"}}}});
   }
   for (const auto& [process, name] : processes) {
     events.push_back(
@@ -103,7 +120,9 @@ struct ShowTimeline {
       summaries.push_back(summary_of(timeline, device));
       if (!json) print_summary(summaries.back(), device);
     }
-    if (json) print_json({{"devices", summaries}});
+    if (json)
+      return print_json({{"devices", summaries}, {"under_way", under_way_report(timeline)}});
+    print_under_way(timeline);
   }
 };
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <mutex>
 
-#include "engine/observer.h"
+#include "engine/status.h"
 
 namespace grotto {
 
@@ -27,5 +27,11 @@ class Timeline final : public Observer {
   mutable std::mutex mutex_;
   std::deque<StageRecord> records_;
 };
+
+// What every job is doing `now`: the stages that have begun, and the waits of the jobs and
+// partitions that no thread is working on. A wait began with the last of the `ended` stages before
+// it.
+std::vector<StageRecord> stages_until(Clock::time_point now, const EngineStatus& engine,
+                                      std::span<const StageRecord> ended);
 
 }  // namespace grotto

@@ -37,7 +37,7 @@ func TestDashboardsFilesAndData(t *testing.T) {
 		response, page := d.get(t, "/")
 		wantText(t, response.Header.Get("Content-Security-Policy"), "default-src 'self'")
 		files := regexp.MustCompile(`(?:src|href)="([^"]+\.(css|js))"`).FindAllStringSubmatch(page, -1)
-		wantEqual(t, "files", len(files), 7)
+		wantEqual(t, "files", len(files), 10)
 		for _, file := range files {
 			response, text := d.get(t, "/"+file[1])
 			wantEqual(t, file[1]+" is as in the source", text == readFile(t, "../../src/frontends/http/web/"+file[1]), true)

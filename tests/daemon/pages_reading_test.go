@@ -56,10 +56,11 @@ func wantNear(t *testing.T, what string, got, want, margin float64) {
 
 func TestDashboardOfADaemonThatCanProveNothing(t *testing.T) {
 	needBrowser(t)
-	b := serveFrom(t, t.TempDir(), `srs.preload = ["wpost-32g"]`).openDashboard(t)
+	keys := t.TempDir()
+	b := serveFrom(t, keys, `srs.preload = ["wpost-32g"]`).openDashboard(t)
 	wantEqual(t, "health", b.health(t), "warning")
 	wantText(t, b.text(t, "header"), "Not ready", "no circuit can be served", "On the CPU", "Development keys")
-	wantText(t, b.text(t, "main"), "wpost-32g: not ready", ".params is missing", "To fix it")
+	wantText(t, b.text(t, "main"), "wpost-32g: not ready", ".params is missing", "To fix it", keys)
 }
 
 func TestDashboardAgreesWithWhatCallersAreTold(t *testing.T) {
@@ -96,11 +97,11 @@ func TestPagesShowTheJobsThatWereNotProved(t *testing.T) {
 	d.loseJobs(t)
 	b := d.openDashboard(t)
 	wantLines(t, b.text(t, "#kinds"), `PoRep\s+0\s+0\s+0(\s+1){4}\s*`)
-	wantText(t, b.text(t, "#failures"), "failed", "cancelled", "timed out", "refused")
+	wantText(t, b.text(t, "#failures"), "failed", "invalid input: ", "cancelled", "timed out", "refused", "try again: the queue is full")
 	saved := openPage(t, timelinePage(t, d.address))
 	for _, page := range []*browser{b, saved} {
 		wantEqual(t, "marks", page.count(t, `.job [data-stage="no-proof"]`), 3)
-		wantText(t, page.text(t, ".jobs"), "failed: ", "cancelled: its caller", "timed out: its caller's deadline")
+		wantText(t, page.text(t, ".jobs"), "failed: invalid input: ", "cancelled: its caller", "timed out: its caller's deadline")
 	}
 
 	host, err := os.Hostname()
@@ -197,4 +198,45 @@ func TestDashboardNoticesAFrozenDaemonAndANewOne(t *testing.T) {
 	serve(t, fmt.Sprintf("daemon.status_listen = %q", d.httpAddress(t)))
 	b.await(t, `document.body.dataset.health == "good"`)
 	wantText(t, b.text(t, ".jobs"), "No work")
+}
+
+func TestTheRateWhileBusyCountsOnlyItsOwnPeriod(t *testing.T) {
+	needBrowser(t)
+	b := servePretending(t, 1, withStatusPages).openDashboard(t)
+	// The period is from 600 s to 660 s. Each proof is its end and its latency.
+	steady := func(first, step, latency float64) (proofs [][2]float64) {
+		for end := first; end <= 660; end += step {
+			proofs = append(proofs, [2]float64{end, latency})
+		}
+		return proofs
+	}
+	for name, period := range map[string]struct {
+		proofs [][2]float64
+		want   string
+	}{
+		"behind a deep queue":               {steady(601, 2.5, 100), "24.0"},
+		"with few proofs in the period":     {steady(601, 25, 100), "2.4"},
+		"idle between proofs":               {steady(610, 20, 5), "12.0"},
+		"after a queue that had just ended": {[][2]float64{{600.1, 90}, {600.2, 90}, {640, 4}}, "15.0"},
+		"with all the work before it":       {[][2]float64{{600.1, 90}}, "–"},
+	} {
+		var proofs []string
+		for _, proof := range period.proofs {
+			proofs = append(proofs, fmt.Sprintf(`[%v, "porep-c2", %v]`, proof[0], proof[1]))
+		}
+		script := `showThroughput({start: 600, now: 660, proofs: [` + strings.Join(proofs, ",") + `]}), part("rate").innerText`
+		wantEqual(t, name, evaluate[string](t, b, script), period.want)
+	}
+}
+
+func TestTheDashboardsWindowMayBeAnyParameter(t *testing.T) {
+	d := servePretending(t, 1, withStatusPages)
+	wantStatus(t, d.prove(t, pretendPoRep(1, 1)), pb.AwaitProofResponse_COMPLETED)
+	for query, proofs := range map[string]int{
+		"window=0s": 0, "_=1&window=0s": 0, "window=0s&_=1": 0, "fresh&window=%30s&window=1h": 0,
+		"": 1, "_=1": 1, "mywindow=0s": 1, "a=window=0s": 1,
+	} {
+		_, body := d.get(t, "/dashboard.json?"+query)
+		wantEqual(t, "proofs for "+query, len(decode[dashboardReport](t, body).Proofs), proofs)
+	}
 }

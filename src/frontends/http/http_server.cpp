@@ -1,5 +1,7 @@
 #include "frontends/http/http_server.h"
 
+#include <absl/strings/str_split.h>
+#include <curl/curl.h>
 #include <fmt/ranges.h>
 
 #include "frontends/http/page_json.h"
@@ -13,7 +15,19 @@ namespace {
 // A browser sends the cookies of every other service on the same host.
 constexpr size_t kRoomForCookies = 64 * kKiB;
 
-constexpr std::string_view kWindowQuery = "window=";
+// The first that has this name. Beast leaves a query whole, and Debian 12's Boost has no Boost.URL.
+std::optional<std::string> parameter_in(const std::string& query, const std::string& name) {
+  for (const absl::string_view parameter : absl::StrSplit(query, '&')) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(parameter, absl::MaxSplits('=', 1));
+    if (parts.first != name) continue;
+    const std::unique_ptr<char, void (*)(void*)> value(
+        curl_easy_unescape(nullptr, parts.second.c_str(), 0, nullptr), curl_free);
+    if (!value) throw std::bad_alloc();
+    return value.get();
+  }
+  return std::nullopt;
+}
 
 Exchange::Reply text_reply(int status, std::string_view text) {
   return {status, fmt::format("{}\n", text), "text/plain"};
@@ -52,6 +66,7 @@ Exchange::Reply web_file_at(std::string_view path) {
 
 HttpServer::HttpServer(const Config& config, ProverState& state)
     : state_(state),
+      params_dir_(std::filesystem::absolute(config.params_dir)),
       port_(config.status_listen, [this](const Exchange& exchange) { return answer(exchange); },
             {.listener = {.on_fault = state.listener_watch(), .keeps_to_ipv4 = true},
              .longest_headers = kRoomForCookies}) {}
@@ -81,9 +96,8 @@ Exchange::Reply HttpServer::page_for(const Exchange& exchange) const {
   if (path == "/status")
     return {200, status_json(state_), "application/json", {{"Access-Control-Allow-Origin", "*"}}};
   if (path != "/dashboard.json") return web_file_at(path);
-  const bool names_window = exchange.query.starts_with(kWindowQuery);
-  const std::string window = names_window ? exchange.query.substr(kWindowQuery.size()) : "5m";
-  return {200, dashboard_json(state_, parse_duration(window))};
+  const std::string window = parameter_in(exchange.query, "window").value_or("5m");
+  return {200, dashboard_json(state_, params_dir_, parse_duration(window))};
 }
 
 }  // namespace grotto

@@ -17,6 +17,7 @@ class HttpServer {
   Exchange::Reply page_for(const Exchange& exchange) const;
 
   ProverState& state_;
+  std::filesystem::path params_dir_;
   HttpPort port_;
 };
 

@@ -18,58 +18,47 @@ std::string as_ascii(const json& document) {
 
 double to_nearest_microsecond(double seconds) { return std::round(seconds * 1e6) / 1e6; }
 
-// Each span is [stage, start, end, partition, device, whether it is the device's own work].
+// As text, since a script cannot hold every 64-bit number.
+void add_origin(json& job, std::optional<uint64_t> miner, std::optional<uint64_t> sector) {
+  if (miner) job["miner"] = std::to_string(*miner);
+  if (sector) job["sector"] = std::to_string(*sector);
+}
+
+// Each span is [stage, start, end, partition, device, whether it is the device's own work, whether
+// it is under way].
+void add_to_its_job(std::map<uint64_t, json>& jobs, const v1::StageSpan& span, bool is_under_way) {
+  json& job = jobs[span.job()];
+  if (job.is_null())
+    job = {{"number", span.job()}, {"id", span.request_id()}, {"kind", span.proof_kind()}};
+  // A job's first stages may end before its payload has told whose it is.
+  add_origin(job, span.has_miner() ? std::optional(span.miner()) : std::nullopt,
+             span.has_sector() ? std::optional(span.sector()) : std::nullopt);
+  job["spans"].push_back(json::array(
+      {span.stage(), to_nearest_microsecond(span.start()), to_nearest_microsecond(span.end()),
+       span.has_partition() ? json(span.partition()) : json(),
+       span.has_device() ? json(span.device()) : json(), span.is_device_work(), is_under_way}));
+}
+
 json waterfall_of(const v1::Timeline& timeline) {
   std::map<uint64_t, json> jobs;
-  for (const v1::StageSpan& span : timeline.spans()) {
-    json& job = jobs[span.job()];
-    if (job.is_null())
-      job = {{"number", span.job()}, {"id", span.request_id()}, {"kind", span.proof_kind()}};
-    job["spans"].push_back(json::array(
-        {span.stage(), to_nearest_microsecond(span.start()), to_nearest_microsecond(span.end()),
-         span.has_partition() ? json(span.partition()) : json(),
-         span.has_device() ? json(span.device()) : json(), span.is_device_work()}));
-  }
+  for (const v1::StageSpan& span : timeline.spans()) add_to_its_job(jobs, span, false);
+  for (const v1::StageSpan& span : timeline.under_way()) add_to_its_job(jobs, span, true);
   for (const v1::UnprovedJob& unproved : timeline.unproved_jobs()) {
     if (!jobs.contains(unproved.job())) continue;
     jobs[unproved.job()]["ending"] = {
         {"time", unproved.end()}, {"result", unproved.result()}, {"cause", unproved.cause()}};
   }
 
-  json waterfall{{"devices", json::array()},
-                 {"jobs", json::array()},
-                 {"host", timeline.host()},
-                 {"start_date", timeline.start_date()}};
-  for (const std::string& name : timeline.devices()) waterfall["devices"].push_back(name);
+  json waterfall{{"devices", json::array()},      {"jobs", json::array()},
+                 {"host", timeline.host()},       {"start_date", timeline.start_date()},
+                 {"version", timeline.version()}, {"commit", timeline.commit()}};
+  for (int i = 0; i < timeline.devices_size(); ++i) {
+    // A daemon of an earlier release gives no states.
+    const std::string state = i < timeline.device_states_size() ? timeline.device_states(i) : "";
+    waterfall["devices"].push_back({{"name", timeline.devices(i)}, {"state", state}});
+  }
   for (auto& [number, job] : jobs) waterfall["jobs"].push_back(std::move(job));
   return waterfall;
-}
-
-std::string_view stage_under_way(PartitionState state) {
-  if (state == PartitionState::synthesizing) return stage::kWitness;
-  return state == PartitionState::verifying ? stage::kVerify : "wait";
-}
-
-// A stage is recorded only when it ends, which would leave a busy device looking idle and a waiting
-// job unseen.
-void add_stages_under_way(const ProverState& state, const Snapshot& snapshot,
-                          v1::Timeline& timeline) {
-  const Clock::time_point now = state.start + snapshot.uptime;
-  const auto add = [&](const StageRecord& record) {
-    *timeline.add_spans() = span_message(record, state.start);
-  };
-  for (const EngineStatus::JobStatus& job : snapshot.engine.jobs) {
-    if (!job.has_started) add({job.tag, {stage::kQueue, job.arrival, now}});
-    for (size_t k = 0; job.has_started && k < job.partitions.size(); ++k) {
-      const auto& [partition_state, device, dispatched] = job.partitions[k];
-      if (partition_state == PartitionState::on_device) {
-        add({job.tag, {"running", dispatched, now}, k, device, /*is_device_work=*/true});
-      } else if (partition_state != PartitionState::done) {
-        // The page draws it back to the end of the stage before.
-        add({job.tag, {stage_under_way(partition_state), now, now}, k});
-      }
-    }
-  }
 }
 
 json kinds_of(const ProverState& state, const Snapshot& snapshot) {
@@ -138,6 +127,7 @@ json failures_of(const ProverState& state) {
                         {"kind", has_kind ? json(status_label(job.kind)) : json()},
                         {"result", result},
                         {"message", message}});
+    add_origin(failures.back(), job.origin.miner, job.origin.sector);
   }
   return failures;
 }
@@ -148,10 +138,11 @@ std::string waterfall_json(const v1::Timeline& timeline) {
   return as_ascii(waterfall_of(timeline));
 }
 
-std::string dashboard_json(const ProverState& state, Clock::duration window) {
-  v1::Timeline timeline = timeline_message(state);
+std::string dashboard_json(const ProverState& state, const std::filesystem::path& params_dir,
+                           Clock::duration window) {
   const Snapshot snapshot = state.snapshot();
-  double start = std::max(0.0, to_seconds(snapshot.uptime - window));
+  v1::Timeline timeline = timeline_message(state);
+  double start = std::max(0.0, timeline.now() - to_seconds(window));
   // Time whose spans have been forgotten must not be shown as idle.
   if (timeline.spans_size() == Timeline::kCapacity)
     start = std::max(start, timeline.spans(0).end());
@@ -164,15 +155,16 @@ std::string dashboard_json(const ProverState& state, Clock::duration window) {
   for (const v1::UnprovedJob& job : timeline.unproved_jobs()) {
     if (job.end() >= start) shown.insert(job.job());
   }
-  for (const EngineStatus::JobStatus& job : snapshot.engine.jobs) shown.insert(job.tag.id);
+  for (const v1::StageSpan& span : timeline.under_way()) shown.insert(span.job());
   auto& spans = *timeline.mutable_spans();
   const auto is_too_old = [&](const v1::StageSpan& span) { return !shown.contains(span.job()); };
   spans.erase(std::remove_if(spans.begin(), spans.end(), is_too_old), spans.end());
-  add_stages_under_way(state, snapshot, timeline);
 
   return as_ascii({{"start", start},
-                   {"now", to_seconds(snapshot.uptime)},
+                   {"now", timeline.now()},
                    {"is_accepting", snapshot.engine.is_accepting},
+                   {"refused_without_kind", state.metrics.totals().refused_without_kind},
+                   {"params_dir", params_dir.string()},
                    {"readiness", readiness_json(snapshot)},
                    {"troubles", troubles_of(snapshot)},
                    {"waterfall", waterfall_of(timeline)},

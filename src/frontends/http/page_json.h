@@ -1,6 +1,8 @@
 // What the scripts in frontends/http/web draw. Times are in seconds since the daemon started.
 #pragma once
 
+#include <filesystem>
+
 #include "api/timeline.pb.h"
 #include "base/time.h"
 
@@ -12,6 +14,7 @@ struct ProverState;
 std::string waterfall_json(const v1::Timeline& timeline);
 
 // The daemon's present state, and what it has done in the latest `window`.
-std::string dashboard_json(const ProverState& state, Clock::duration window);
+std::string dashboard_json(const ProverState& state, const std::filesystem::path& params_dir,
+                           Clock::duration window);
 
 }  // namespace grotto

@@ -102,11 +102,15 @@ json lotus_json(const LotusStatus& status) {
                                {"detail", registration.detail}});
       all_registrations.push_back(registrations.back());
     }
+    json missing_stores = json::array();
+    for (const auto& [path, fault] : miner.missing_stores)
+      missing_stores.push_back({{"path", path}, {"fault", fault}});
     miners.push_back({{"name", miner.name},
                       {"actor", miner.actor ? json(*miner.actor) : json()},
                       {"registrations", registrations},
                       {"unanswered_calls", miner.unanswered_calls},
-                      {"skipped_sectors", miner.skipped_sectors}});
+                      {"skipped_sectors", miner.skipped_sectors},
+                      {"missing_stores", missing_stores}});
   }
   return {{"registrations", all_registrations},
           {"unanswered_calls", status.unanswered_calls()},

@@ -45,7 +45,7 @@ std::deque<History::Failure> History::failures() const {
 
 void History::add(Failure failure) {
   // A WindowPoSt's message names every bad sector, and a refused request's id may be of any length.
-  constexpr size_t kLongest = 600;
+  constexpr size_t kLongest = 1024;
   for (std::string* text : {&failure.message, &failure.job.label}) {
     if (text->size() > kLongest) *text = text->substr(0, kLongest) + "...";
   }

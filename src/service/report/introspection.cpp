@@ -7,6 +7,7 @@
 #include "service/build_info.h"
 
 namespace grotto {
+namespace {
 
 v1::StageSpan span_message(const StageRecord& record, Clock::time_point daemon_start) {
   v1::StageSpan span;
@@ -19,14 +20,30 @@ v1::StageSpan span_message(const StageRecord& record, Clock::time_point daemon_s
   if (record.partition) span.set_partition(*record.partition);
   if (record.device) span.set_device(*record.device);
   span.set_is_device_work(record.is_device_work);
+  if (record.job.origin.miner) span.set_miner(*record.job.origin.miner);
+  if (record.job.origin.sector) span.set_sector(*record.job.origin.sector);
   return span;
 }
 
+std::string why_idle(const DeviceStatus& device) {
+  if (device.service != Service::serving) return std::string(service_name(device.service));
+  return device.is_paused ? "paused" : "";
+}
+
+}  // namespace
+
 v1::Timeline timeline_message(const ProverState& state) {
   v1::Timeline message;
-  for (const DeviceInfo& device : state.engine.status().devices) message.add_devices(device.name);
-  for (const StageRecord& record : state.timeline.records())
-    *message.add_spans() = span_message(record, state.start);
+  const EngineStatus engine = state.engine.status();
+  const std::vector<StageRecord> ended = state.timeline.records();
+  const Clock::time_point now = Clock::now();
+  for (const DeviceStatus& device : engine.devices) {
+    message.add_devices(device.name);
+    message.add_device_states(why_idle(device));
+  }
+  for (const StageRecord& record : ended) *message.add_spans() = span_message(record, state.start);
+  for (const StageRecord& record : stages_until(now, engine, ended))
+    *message.add_under_way() = span_message(record, state.start);
   for (const History::Failure& failure : state.history.failures()) {
     if (!failure.ends_job) continue;
     v1::UnprovedJob& job = *message.add_unproved_jobs();
@@ -39,7 +56,9 @@ v1::Timeline timeline_message(const ProverState& state) {
   uname(&machine);
   message.set_host(as_utf8(machine.nodename));
   message.set_start_date(to_seconds(state.start_date.time_since_epoch()));
-  message.set_now(seconds_since(state.start));
+  message.set_now(to_seconds(now - state.start));
+  message.set_version(build_version());
+  message.set_commit(build_commit());
   message.set_peak_host_bytes(state.peak_memory.bytes());
   return message;
 }

@@ -6,7 +6,6 @@
 
 namespace grotto {
 
-v1::StageSpan span_message(const StageRecord& record, Clock::time_point daemon_start);
 v1::Timeline timeline_message(const ProverState& state);
 v1::ReadinessReport readiness_message(const Readiness& readiness,
                                       std::span<const DeviceStatus> devices);

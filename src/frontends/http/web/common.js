@@ -15,6 +15,11 @@ function element(tag, className = "", ...children) {
   return made;
 }
 
+/** @param {string} id */
+function part(id) {
+  return document.getElementById(id);
+}
+
 /**
  * A caller's text, with the characters that are invisible or that reorder others spelt out.
  * @param {string} text
@@ -32,11 +37,25 @@ const KIND_NAMES = {
   "winning-post": "WinningPoSt",
 };
 
-/** @param {string} kind */
+/** @param {?string} kind Null for a request that named none. */
 function kindBadge(kind) {
-  const badge = element("span", "kind", KIND_NAMES[kind] ?? "Job");
+  const badge = element("span", "kind", kind === null ? "No kind" : (KIND_NAMES[kind] ?? "Job"));
   badge.dataset.kind = kind;
   return badge;
+}
+
+/** @param {string} state Such as "out of service". */
+function deviceState(state) {
+  return element("span", state === "paused" ? "state warning" : "state bad", state);
+}
+
+/**
+ * Such as "f01000 sector 7", or as much of that as is known. These are strings, since a caller's
+ * numbers may be too large for a script's.
+ * @param {{miner?: string, sector?: string}} job
+ */
+function originOf({ miner, sector }) {
+  return [miner && `f0${miner}`, sector && `sector ${sector}`].filter(Boolean).join(" ");
 }
 
 /** @param {number} count @param {string} noun */
@@ -71,13 +90,12 @@ function formatDate(seconds) {
   return new Date(1000 * seconds).toLocaleString([], style);
 }
 
-/** Whether the reader has selected any of its text. @param {Node} node */
-function hasSelection(node) {
-  const selection = getSelection();
-  return !selection.isCollapsed && selection.containsNode(node, true);
+/** Leaves the node alone if it reads so already. @param {Node} node @param {string} text */
+function showText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
 }
 
-/** Leaves the node alone if it reads so already, or its text is selected. */
-function showText(node, text) {
-  if (node.textContent !== text && !hasSelection(node)) node.textContent = text;
+/** A daemon of an earlier release does not give these. */
+function showBuild({ version, commit }) {
+  showText(part("build"), version && `${plain(version)} (${plain(commit)})`);
 }

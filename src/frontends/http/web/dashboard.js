@@ -5,61 +5,53 @@ const REFRESH_MS = 2000;
 // The page says that its figures are old after the first of these, and asks anew after the second.
 const OVERDUE_MS = 2000;
 const PATIENCE_MS = 15000;
-const THROUGHPUT_COLUMNS = 30;
-
-/** @param {string} id */
-function part(id) {
-  return document.getElementById(id);
-}
 
 /** @param {...(Node | string | number)} cells */
 function tableRow(...cells) {
   return element("tr", "", ...cells.map((cell) => element("td", cell === 0 ? "faint" : "", cell)));
 }
 
-/** Leaves a part alone if it would read the same, or its text is selected. */
+/** Leaves a part alone if it would read the same. */
 function fill(id, children) {
   const fresh = part(id).cloneNode();
   fresh.append(...children);
-  if (fresh.isEqualNode(part(id)) || hasSelection(part(id))) return;
-  part(id).replaceChildren(...fresh.childNodes);
+  if (!fresh.isEqualNode(part(id))) part(id).replaceChildren(...fresh.childNodes);
 }
 
 function fillTable(id, rows, ifEmpty = "") {
   fill(id, rows.length > 0 || !ifEmpty ? rows : [tableRow(element("span", "faint", ifEmpty))]);
 }
 
-/** Returns a function that tells whether the mouse is on the node. @param {HTMLElement} node */
-function trackMouse(node) {
-  let isOver = false;
-  node.onpointermove = node.onpointerleave = ({ type, pointerType }) => {
-    isOver = type === "pointermove" && pointerType === "mouse";
-  };
-  return () => isOver;
-}
-
 /** @param {"good" | "warning" | "bad"} health @param {string} text */
 function showState(health, text) {
   document.body.dataset.health = health;
-  if (part("state").textContent !== text) part("state").textContent = text;
+  showText(part("state"), text);
 }
 
 function showService({ is_accepting, troubles, readiness }) {
-  const { ready, obstacles, circuits, why_on_cpu, development_keys } = readiness;
+  const { ready, obstacles, notices, paused, pauses, circuits } = readiness;
   const unready = circuits.filter(({ expected, state }) => expected && state === "not ready");
-  let state = ready ? "Serving" : `Not ready: ${obstacles.join("; ")}`;
+  let state = paused ? "Paused" : "Serving";
+  if (!ready) state = `Not ready: ${obstacles.join("; ")}`;
   if (!is_accepting) state = "Shutting down";
   const lacks = ready ? unready.map(({ circuit_id }) => `${circuit_id} is not ready`) : [];
-  const remarks = [...lacks, ...troubles];
-  showState(ready && remarks.length === 0 ? "good" : "warning", [state, ...remarks].join(". "));
+  const sentences = [...pauses, ...notices].map((text) => text[0].toUpperCase() + text.slice(1));
+  const remarks = [...lacks, ...troubles, ...sentences];
+  const health = ready && remarks.length === 0 ? "good" : "warning";
+  showState(health, plain([state, ...remarks].join(". ")));
+}
 
+function showHeading({ now, waterfall, readiness: { why_on_cpu, development_keys } }) {
+  showBuild(waterfall);
+  showText(part("summary"), `${plain(waterfall.host)}, up ${formatDuration(now)}`);
   const notices = [];
   if (why_on_cpu) notices.push(`On the CPU: ${why_on_cpu}`);
   if (development_keys) notices.push("Development keys");
   fill("notices", notices.map((text) => element("span", "notice", text)));
 }
 
-function showCircuits({ readiness: { circuits } }) {
+function showCircuits({ params_dir, readiness: { circuits } }) {
+  showText(part("folder"), `It looks for parameter files in ${plain(params_dir)}`);
   const expected = circuits.filter(({ expected }) => expected);
   const badges = expected.map(({ circuit_id, state }) => {
     const badge = element("span", "circuit", `${circuit_id}: ${state}`);
@@ -77,42 +69,7 @@ function showCircuits({ readiness: { circuits } }) {
   fillTable("unready", rows);
 }
 
-/** The time in which any of these proofs was owed, which is what `grotto bench` divides by. */
-function busySeconds(proofs) {
-  const owed = proofs.map(([end, , latency]) => ({ start: end - latency, end }));
-  const whole = new TimeRange(...extentOf(owed));
-  return whole.coverage(owed) * whole.length;
-}
-
-function showThroughput({ proofs, start, now }, hasMouse) {
-  const range = new TimeRange(start, now);
-  const rateOver = (seconds) => (proofs.length && (60 * proofs.length) / seconds).toFixed(1);
-  showText(part("rate"), rateOver(busySeconds(proofs)));
-  const period = formatDuration(range.length);
-  showText(part("mean-rate"), `${rateOver(range.length)} a minute over the last ${period}`);
-  if (hasMouse) return;
-
-  const columns = Array.from({ length: THROUGHPUT_COLUMNS }, () => []);
-  for (const [time, kind] of proofs) {
-    const column = Math.floor(range.shareAt(time) * THROUGHPUT_COLUMNS);
-    columns[Math.min(column, THROUGHPUT_COLUMNS - 1)].push(kind);
-  }
-  const tallest = Math.max(1, ...columns.map((kinds) => kinds.length));
-  const drawn = columns.map((kinds) => {
-    const column = element("div");
-    const length = formatDuration(range.length / THROUGHPUT_COLUMNS);
-    column.title = `${counted(kinds.length, "proof")} in ${length}`;
-    for (const kind of Object.keys(KIND_NAMES)) {
-      const block = column.appendChild(element("div"));
-      block.dataset.kind = kind;
-      block.style.height = percent(kinds.filter((other) => other === kind).length / tallest);
-    }
-    return column;
-  });
-  part("throughput").replaceChildren(...drawn);
-}
-
-function showKinds({ kinds, proofs }) {
+function showKinds({ kinds, refused_without_kind, proofs }) {
   const rows = kinds.map(({ kind, queued, running, proved, unproved }) => {
     const latencies = proofs.filter(([, other]) => other === kind).map(([, , latency]) => latency);
     // Of two in the middle it is the lower, as in `grotto bench`.
@@ -123,26 +80,38 @@ function showKinds({ kinds, proofs }) {
     const latency = median === undefined ? "" : formatDuration(median);
     return tableRow(kindBadge(kind), queued, running, proved, ...losses, latency);
   });
+  if (refused_without_kind > 0) {
+    const refused = element("span", "bad", refused_without_kind);
+    rows.push(tableRow(kindBadge(null), ...Array(6).fill(""), refused, ""));
+  }
   fillTable("kinds", rows);
 }
 
-/** @param {string} name @param {number} used @param {number} limit */
+/** @param {string} name @param {?number} used Null if it is not known. @param {number} limit */
 function memoryMeter(name, used, limit) {
   const fill = element("div", used > limit ? "over" : "");
   fill.style.width = percent(Math.min(1, used / limit));
-  const figures = element("span", "faint", `${formatSize(used)} of ${formatSize(limit)}`);
+  const share = used === null ? "" : `${formatSize(used)} of `;
+  const figures = element("span", "faint", share + formatSize(limit));
   return element("div", "meter", element("span", "", name), figures, element("div", "", fill));
 }
 
-function showMemory({ memory: { used, reserved, budget, devices }, readiness }) {
+/** A card that is not in service is not asked how much of its memory is free. */
+function cardMeter({ total, free }, device, { pci_address, uuid }, { state }) {
+  const name = `Device ${device}`;
+  const meter = memoryMeter(name, free > 0 ? total - free : null, total);
+  if (state) meter.firstChild.append(", ", deviceState(state));
+  if (uuid) meter.append(element("span", "id faint", `PCI ${pci_address}, ${uuid}`));
+  return meter;
+}
+
+function showMemory({ memory: { used, reserved, budget, devices }, readiness, waterfall }) {
   fill("memory", [
     memoryMeter("Host, in use", used, budget),
     memoryMeter("Host, reserved", reserved, budget),
-    ...devices.flatMap(({ total, free }, device) => {
-      const { pci_address, uuid } = readiness.devices[device];
-      const meter = memoryMeter(`Device ${device}`, total - free, total);
-      meter.append(element("span", "id faint", `PCI ${pci_address}, ${uuid}`));
-      return free > 0 ? meter : [];
+    ...devices.flatMap((memory, device) => {
+      if (memory.total === 0) return []; // The CPU has no memory of its own.
+      return cardMeter(memory, device, readiness.devices[device], waterfall.devices[device]);
     }),
   ]);
 }
@@ -158,28 +127,54 @@ function showKeys({ keys }) {
   fillTable("keys", rows, "None");
 }
 
-function showLotus({ lotus: { registrations, unanswered_calls, skipped_sectors } }) {
-  part("lotus").hidden = registrations.length === 0;
-  const rows = registrations.map(({ role, registered, detail }) => {
+function minerReport(miner) {
+  const { name, actor, registrations, unanswered_calls, skipped_sectors, missing_stores } = miner;
+  const roles = registrations.map(({ role, registered, detail }) => {
     const state = registered ? "registered" : element("span", "bad", "not registered");
     return tableRow(role, state, plain(detail));
   });
-  fillTable("registrations", rows);
+  const stores = missing_stores.map(({ path, fault }) => {
+    return tableRow("store", element("span", "bad", "missing"), plain(`${path}: ${fault}`));
+  });
+  const names = [...new Set([name, originOf({ miner: actor })])].filter(Boolean).join(", ");
   const counts = [counted(unanswered_calls, "sealing call"), counted(skipped_sectors, "sector")];
-  showText(part("lotus-counts"), `${counts[0]} unanswered, ${counts[1]} skipped`);
+  return element(
+    "div",
+    "miner",
+    element("h3", "", plain(names)),
+    element("table", "", ...roles, ...stores),
+    element("p", "faint", `${counts[0]} unanswered, ${counts[1]} skipped`),
+  );
+}
+
+function showLotus({ lotus: { miners, unclaimed_calls } }) {
+  part("lotus").hidden = miners.length + unclaimed_calls === 0;
+  fill("miners", miners.map(minerReport));
+  const unclaimed = `${counted(unclaimed_calls, "sealing call")} unanswered, for no miner above`;
+  showText(part("unclaimed"), unclaimed_calls > 0 ? unclaimed : "");
 }
 
 function showFailures({ failures, waterfall: { start_date } }) {
-  const rows = failures.toReversed().map(({ time, kind, id, result, message }) => {
+  const rows = failures.toReversed().map((failure) => {
+    const { time, kind, id, result, message } = failure;
     return tableRow(
       element("span", "faint", formatDate(start_date + time)),
       kindBadge(kind),
       element("span", "bad", result),
-      element("span", "id", plain(id)),
+      element("div", "", element("div", "id", plain(id)), originOf(failure)),
       plain(message),
     );
   });
   fillTable("failures", rows, "None");
+}
+
+/**
+ * Returns a function that draws a report in the panel around a part, unless that is being read.
+ * @param {string} id Of the part. @param {(report: Object) => void} draw
+ */
+function panelAround(id, draw, holdOptions) {
+  const hold = new Hold(part(id).closest("section, header"), holdOptions);
+  return (report) => hold.review() || draw(report);
 }
 
 /** @param {string} window Such as "5m". */
@@ -203,8 +198,16 @@ async function nextRefresh() {
 
 async function watch() {
   const waterfall = new Waterfall(part("waterfall"), { isLive: true });
-  const isOnThroughput = trackMouse(part("throughput"));
-  const isOnFailures = trackMouse(part("failures"));
+  const panels = [
+    panelAround("summary", showHeading),
+    panelAround("circuits", showCircuits),
+    panelAround("throughput", showThroughput),
+    panelAround("kinds", showKinds),
+    panelAround("keys", showKeys),
+    panelAround("memory", showMemory),
+    panelAround("miners", showLotus),
+    panelAround("failures", showFailures, { mouseArea: part("failures") }),
+  ];
   const showSilence = (why) => showState("bad", `No answer (${why}), so these figures are old`);
   for (; ; await nextRefresh()) {
     const overdue = setTimeout(showSilence, OVERDUE_MS, "it is taking too long");
@@ -218,14 +221,7 @@ async function watch() {
       clearTimeout(overdue);
     }
     showService(report);
-    showText(part("summary"), `${plain(report.waterfall.host)}, up ${formatDuration(report.now)}`);
-    showCircuits(report);
-    showThroughput(report, isOnThroughput());
-    showKinds(report);
-    showMemory(report);
-    showKeys(report);
-    showLotus(report);
-    if (!isOnFailures()) showFailures(report);
+    for (const show of panels) show(report);
     waterfall.show(report.waterfall, report.start, report.now);
   }
 }

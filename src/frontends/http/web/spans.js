@@ -3,27 +3,38 @@
 
 /**
  * @typedef {{time: number, result: string, cause: string}} Ending Of a job that was not proved.
- * @typedef {{number: number, id: string, kind: string, spans: Array[], ending?: Ending}} Job
- * @typedef {{devices: string[], jobs: Job[], host: string, start_date: number}} Recording
+ * @typedef {{number: number, id: string, kind: string, miner?: string, sector?: string,
+ *            spans: Array[], ending?: Ending}} Job
+ * @typedef {{name: string, state: string}} Device The state is empty if it is taking work.
+ * @typedef {{devices: Device[], jobs: Job[], host: string, start_date: number}} Recording
  *     As page_json.cpp writes it.
  * @typedef {{job: Job, stage: string, start: number, end: number, partition: ?number,
- *            device: ?number, isDeviceWork: boolean, awaited?: string}} Span
+ *            device: ?number, isDeviceWork: boolean, isUnderWay: boolean, awaited?: string}} Span
  */
 
 // Handing work from one thread to the next takes about this long.
 const SHORTEST_WAIT = 0.0002;
-// The daemon does not know when one of these began until it ends, and sends it with no length.
-const STAGES_SEEN_UNDER_WAY = ["witness", "wait", "verify"];
 
 /** A job that was not proved ends in a span of no length. @param {Job} job @returns {Span[]} */
 function spansOf(job) {
-  const spans = job.spans.map(([stage, start, end, partition, device, isDeviceWork]) => {
-    return { job, stage, start, end, partition, device, isDeviceWork };
+  const spans = job.spans.map((span) => {
+    const [stage, start, end, partition, device, isDeviceWork, isUnderWay] = span;
+    return { job, stage, start, end, partition, device, isDeviceWork, isUnderWay };
   });
   if (!job.ending) return spans;
   const { time } = job.ending;
-  const whole = { job, partition: null, device: null, isDeviceWork: false };
+  const whole = { job, partition: null, device: null, isDeviceWork: false, isUnderWay: false };
   return [...spans, { ...whole, stage: "no-proof", start: time, end: time }];
+}
+
+// How far a job has come, in the order that the waterfall lists them.
+const PROGRESS = { ended: 0, running: 1, queued: 2 };
+
+/** @param {Span[]} spans Of one job. */
+function progressOf(spans) {
+  const underWay = spans.filter((span) => span.isUnderWay);
+  if (underWay.length === 0) return PROGRESS.ended;
+  return underWay.some((span) => span.stage === "queue") ? PROGRESS.queued : PROGRESS.running;
 }
 
 /**
@@ -34,15 +45,12 @@ function withoutGaps(row, from) {
   const filled = [];
   let reached = from;
   for (const span of row.toSorted((a, b) => a.start - b.start)) {
-    const gap = { ...span, start: Math.min(reached, span.start), end: span.start, device: null };
+    const times = { start: Math.min(reached, span.start), end: span.start };
+    const gap = { ...span, ...times, device: null, isDeviceWork: false, isUnderWay: false };
     reached = Number.isFinite(reached) ? Math.max(reached, span.end) : span.end;
-    if (span.stage === "no-proof") {
-      if (gap.end - gap.start > SHORTEST_WAIT) filled.push({ ...gap, stage: "unfinished" });
-    } else if (span.start === span.end && STAGES_SEEN_UNDER_WAY.includes(span.stage)) {
-      filled.push({ ...span, start: gap.start });
-      continue;
-    } else if (gap.end - gap.start > SHORTEST_WAIT) {
-      filled.push({ ...gap, stage: "wait", awaited: span.stage, isDeviceWork: false });
+    if (gap.end - gap.start > SHORTEST_WAIT) {
+      const wait = { stage: "wait", awaited: span.stage };
+      filled.push({ ...gap, ...(span.stage === "no-proof" ? { stage: "unfinished" } : wait) });
     }
     filled.push(span);
   }

@@ -17,6 +17,12 @@ class TimeRange {
     return end >= this.start && start <= this.end;
   }
 
+  /** As long, but moved so as not to stick out of a longer range. @param {TimeRange} whole */
+  within(whole) {
+    if (this.end > whole.end) return new TimeRange(whole.end - this.length, whole.end);
+    return this.start < whole.start ? new TimeRange(whole.start, whole.start + this.length) : this;
+  }
+
   shareAt(time) {
     return Math.min(1, Math.max(0, (time - this.start) / this.length));
   }

@@ -11,11 +11,14 @@ const DEVICE_COLOURS = 8;
 const LEAST_PIXELS_TO_DETAIL = 16;
 // Rows shrink to fit, down to a height at which the stages can still be told apart.
 const ROW_PIXELS = { least: 3, most: 16, toLabel: 11 };
+// A longer queue is drawn as one line, or it would crowd out the jobs that are being worked on.
+const MOST_QUEUED_TO_LIST = 3;
 
-/** @typedef {{devices: string[], jobs: Span[][], range: TimeRange, startDate: number}} View */
+/** @typedef {{devices: Device[], jobs: Span[][], range: TimeRange, startDate: number}} View */
 
 class Waterfall {
-  #isLive;
+  /** Only a live waterfall has one. @type {?Hold} */
+  #hold = null;
   /** @type {?View} */
   #latest = null;
   /** It falls behind the latest while it is zoomed, or is being read. @type {?View} */
@@ -25,39 +28,49 @@ class Waterfall {
   /** @type {WeakMap<Element, Span>} */
   #spanOfBar = new WeakMap();
 
+  /** Where the jobs are scrolled to until the reader scrolls them. */
+  #restingTop = 0;
+
   #legend = element("div", "legend");
-  #hint = element("span", "hint");
+  #listsQueue = Object.assign(element("input"), { type: "checkbox" });
+  #queueChoice = element("label", "", this.#listsQueue, "List the queue");
   #zoomIn = element("button", "zoom-in", "Zoom in");
   #reset = element("button", "reset", "Zoom out");
   #head = element("div", "head");
   #jobs = element("div", "jobs");
   #scroller = element("div", "scroller", this.#head, this.#jobs);
-  #controls = new WaterfallControls({
-    scroller: this.#scroller,
-    spanOf: (bar) => this.#spanOfBar.get(bar),
-    describe: (span) => this.#describe(span),
-    range: () => this.#zoomed ?? this.#drawn.range,
-    zoom: (range) => this.#zoom(range),
-    onReadingChanged: () => this.#showHint(),
-  });
+  #controls;
   #root;
 
   /**
-   * A live one counts time back from its right edge, and keeps the newest jobs in view.
+   * A live one counts time back from its right edge, and keeps the newest work in view.
    * @param {HTMLElement} root
    */
   constructor(root, { isLive = false } = {}) {
     this.#root = root;
-    this.#isLive = isLive;
+    this.#controls = new WaterfallControls({
+      root,
+      scroller: this.#scroller,
+      spanOf: (bar) => this.#spanOfBar.get(bar),
+      describe: (span) => this.#describe(span),
+      range: () => this.#zoomed ?? this.#drawn.range,
+      zoom: (range) => this.#zoom(range),
+      onReadingChanged: () => this.#hold?.review(),
+    });
     root.classList.add("waterfall");
     root.dataset.colour = "stage";
-    const buttons = [this.#zoomIn, this.#reset, this.#colourChoice()];
+    const hint = element("span", "hint", "Drag to zoom");
+    const choices = [this.#queueChoice, hint, this.#zoomIn, this.#reset, this.#colourChoice()];
     root.append(
-      element("div", "toolbar", this.#legend, this.#hint, ...buttons),
+      element("div", "toolbar", this.#legend, ...choices),
       element("div", "chart", this.#scroller, this.#controls.selection),
       this.#controls.tooltip,
     );
+    const otherReason = () => this.#reasonToHold();
+    if (isLive) this.#hold = new Hold(root, { mouseArea: this.#scroller, otherReason });
     this.#latest = this.#drawn = { devices: [], jobs: [], range: new TimeRange(0, 0) };
+    this.#queueChoice.hidden = true;
+    this.#listsQueue.onchange = () => this.#draw();
     this.#zoomIn.onclick = () => this.#controls.zoomBy(1 / 2);
     this.#reset.onclick = () => this.#zoom(null);
     addEventListener("resize", () => this.#draw());
@@ -65,24 +78,28 @@ class Waterfall {
 
   /** @param {Recording} recording @param {number} start @param {number} end */
   show({ devices, jobs, start_date: startDate }, start, end) {
-    this.#latest = { devices, jobs: jobs.map(spansOf), range: new TimeRange(start, end), startDate };
+    const inOrder = jobs.map(spansOf).sort((a, b) => progressOf(a) - progressOf(b));
+    this.#latest = { devices, jobs: inOrder, range: new TimeRange(start, end), startDate };
     const isAnotherDaemon = startDate !== this.#drawn.startDate;
-    if (isAnotherDaemon || !this.#isPaused) this.#zoom(null);
+    if (isAnotherDaemon || !this.#hold?.review()) this.#zoom(null);
   }
 
-  get #isPaused() {
-    return this.#zoomed !== null || this.#controls.isReading || hasSelection(this.#root);
+  get #isLive() {
+    return this.#hold !== null;
+  }
+
+  #reasonToHold() {
+    if (this.#zoomed) return "it is zoomed";
+    return this.#controls.isReading ? "a bar is chosen" : "";
   }
 
   /** @param {?TimeRange} range Null, or more than there is, zooms out and catches up. */
   #zoom(range) {
-    this.#zoomed = range && range.length < this.#drawn.range.length ? range : null;
+    const whole = this.#drawn.range;
+    // Zooming in and out again may round to a little less than the whole.
+    this.#zoomed = range && range.length < 0.9999 * whole.length ? range.within(whole) : null;
     if (!this.#zoomed) this.#drawn = this.#latest;
     this.#draw();
-  }
-
-  #showHint() {
-    showText(this.#hint, this.#isLive && this.#isPaused ? "Paused" : "Drag to zoom");
   }
 
   #draw() {
@@ -90,23 +107,44 @@ class Waterfall {
     const range = this.#zoomed ?? this.#drawn.range;
     const { scrollTop, scrollHeight, clientHeight, clientWidth } = this.#scroller;
     const shortestToDetail = (range.length * LEAST_PIXELS_TO_DETAIL) / clientWidth;
+    const queued = this.#drawn.jobs.filter((spans) => progressOf(spans) === PROGRESS.queued);
+    const isQueueDeep = queued.length > MOST_QUEUED_TO_LIST;
+    const folded = new Set(isQueueDeep && !this.#listsQueue.checked ? queued : []);
     const jobs = this.#drawn.jobs
+      .filter((spans) => !folded.has(spans))
       .map((spans) => visibleRows(spans, range, shortestToDetail))
       .filter((rows) => rows.length > 0);
-    const spans = jobs.flat(2);
+    const spans = [...jobs.flat(2), ...[...folded].flat().filter((span) => range.overlaps(span))];
 
     this.#reset.disabled = !this.#zoomed;
+    this.#queueChoice.hidden = !isQueueDeep;
     this.#drawLegend(spans, devices);
     this.#head.replaceChildren(
       this.#axis(range),
-      ...devices.map((name, device) => this.#deviceLane(name, device, spans, range)),
+      ...devices.map((device, index) => this.#deviceLane(device, index, spans, range)),
+      ...(isQueueDeep ? [this.#queueLane(queued, range)] : []),
     );
+    this.#root.style.setProperty("--head", `${this.#head.offsetHeight}px`);
     this.#drawJobs(jobs, range, devices.length > 1);
+    if (spans.length === 0) this.#jobs.append(element("p", "empty", "No work in this time."));
 
-    const wasAtEnd = scrollTop + clientHeight >= scrollHeight - 2;
-    this.#scroller.scrollTop = this.#isLive && wasAtEnd ? this.#scroller.scrollHeight : scrollTop;
+    this.#scrollAgain(scrollTop, scrollTop + clientHeight >= scrollHeight - 2);
     this.#controls.chooseAgain();
-    this.#showHint();
+  }
+
+  /** Keeps the running jobs in view, unless the reader has scrolled somewhere else. */
+  #scrollAgain(top, wasAtEnd) {
+    const scroller = this.#scroller;
+    const wasResting = Math.abs(top - this.#restingTop) <= 2;
+    const end = scroller.scrollHeight - scroller.clientHeight;
+    const first = this.#jobs.querySelector(".job.under-way");
+    const idleTop = this.#isLive ? end : 0;
+    this.#restingTop = first ? Math.min(end, first.offsetTop - this.#head.offsetHeight) : idleTop;
+    if (wasResting && !this.#zoomed) {
+      scroller.scrollTop = this.#restingTop;
+    } else {
+      scroller.scrollTop = this.#isLive && wasAtEnd ? end : top;
+    }
   }
 
   #colourChoice() {
@@ -146,7 +184,7 @@ class Waterfall {
     return element("div", "line axis", label, element("div", "track", ...marks));
   }
 
-  #deviceLane(name, device, spans, range) {
+  #deviceLane({ name, state }, device, spans, range) {
     const here = spans.filter((span) => span.device === device && span.stage !== "upload");
     const busy = range.coverage(here.filter(isOnDevice));
     // What overtakes is shorter than what it overtook, so the shortest are drawn last, on top.
@@ -157,9 +195,24 @@ class Waterfall {
       "div",
       "label",
       element("span", "name", `${device} · ${name}`),
+      deviceState(state),
       element("span", "busy", `${(100 * busy).toFixed(0)}% busy`),
     );
     return element("div", "line device", label, element("div", "track", row));
+  }
+
+  /** @param {Span[][]} queued The spans of each job that is still in the queue. */
+  #queueLane(queued, range) {
+    const [start, end] = extentOf(queued.flat());
+    const bar = this.#coloured("longest", { stage: "queue", device: null });
+    range.place(bar, start, end);
+    const label = element(
+      "div",
+      "label",
+      element("span", "name", `${counted(queued.length, "job")} in the queue`),
+      element("span", "busy", `for up to ${formatDuration(end - start)}`),
+    );
+    return element("div", "line queue", label, element("div", "track", element("div", "row", bar)));
   }
 
   /** @param {Span[][][]} jobs The rows of each. */
@@ -177,11 +230,13 @@ class Waterfall {
         id.title = id.textContent;
         const track = element("div", "track");
         for (const spans of rows) track.append(this.#partitionRow(spans, range, namesDevices));
-        const label = element("div", "label", kindBadge(job.kind), id);
-        return element("div", "line job", label, track, ...endingOf(job));
+        const origin = element("span", "origin", originOf(job));
+        const label = element("div", "label", kindBadge(job.kind), origin, id);
+        const line = element("div", "line job", label, track, ...endingOf(job));
+        line.classList.toggle("under-way", progressOf(rows.flat()) !== PROGRESS.ended);
+        return line;
       }),
     );
-    if (jobs.length === 0) this.#jobs.append(element("p", "empty", "No work in this time."));
   }
 
   #partitionRow(spans, range, namesDevice) {
@@ -195,6 +250,7 @@ class Waterfall {
 
   #bar(span, range) {
     const bar = range.place(this.#coloured("bar", span), span.start, span.end);
+    bar.classList.toggle("under-way", span.isUnderWay);
     this.#spanOfBar.set(bar, span);
     return bar;
   }
@@ -208,15 +264,17 @@ class Waterfall {
   }
 
   /** @param {Span} span */
-  #describe({ job, stage, start, end, partition, device, awaited }) {
+  #describe({ job, stage, start, end, partition, device, awaited, isUnderWay }) {
     const places = [`job ${job.number}`];
     if (partition !== null) places.push(`partition ${partition}`);
     if (device !== null) places.push(`device ${device}`);
     const name = awaited ? `wait for ${awaited}` : stage;
+    const time = `${formatDuration(end - start)}${isUnderWay ? " so far" : ""}`;
     const { startDate } = this.#drawn;
     return [
-      element("strong", "", stage === "no-proof" ? name : `${name}: ${formatDuration(end - start)}`),
+      element("strong", "", stage === "no-proof" ? name : `${name}: ${time}`),
       element("div", "", kindBadge(job.kind), ` ${places.join(", ")}`),
+      element("div", "", originOf(job)),
       element("div", "id", plain(job.id)),
       element("div", "faint", startDate ? formatDate(startDate + start) : ""),
       ...endingOf(job),

@@ -2,11 +2,12 @@
 "use strict";
 
 const LEAST_PIXELS_TO_DRAG = 5;
-// A finger misses a thin bar, so a tap takes the nearest one within this.
-const PIXELS_OF_REACH = 24;
+// A mouse that stays on a bar for less than this is only on its way to somewhere else.
+const DWELL_MS = 250;
 
 /**
  * @typedef {Object} Chart What the controls need of the waterfall.
+ * @property {HTMLElement} root
  * @property {HTMLElement} scroller
  * @property {(bar: Element) => ?Span} spanOf
  * @property {(span: Span) => Node[]} describe
@@ -20,67 +21,81 @@ class WaterfallControls {
   tooltip = element("div", "tooltip");
 
   #chart;
-  #hasMouse = false;
+  #finder;
   #isDragging = false;
   /** The bar that was tapped, or reached with the keyboard. @type {?Element} */
   #chosen = null;
+  /** What was last chosen, dwelt on or zoomed to. @type {?Spot} */
+  #lookedAt = null;
+  /** What was under the mouse when it last moved here. @type {?Spot} */
+  #pointedAt = null;
+  #dwell = 0;
 
   /** @param {Chart} chart */
   constructor(chart) {
     this.#chart = chart;
+    this.#finder = new BarFinder(chart);
     this.selection.hidden = this.tooltip.hidden = true;
     this.tooltip.role = "status";
 
-    const { scroller } = chart;
+    const { root, scroller } = chart;
     scroller.tabIndex = 0;
     scroller.role = "application";
     scroller.ariaLabel = "Waterfall. Arrow keys read the bars, + and - zoom, and Escape zooms out.";
     scroller.ondblclick = () => chart.zoom(null);
     scroller.onpointerdown = (event) => this.#followDrag(event);
     scroller.onpointermove = scroller.onpointerleave = (event) => this.#followMouse(event);
-    scroller.onkeydown = (event) => this.#obey(event);
-    scroller.onblur = () => this.choose(null);
+    scroller.onblur = () => this.#choose(null);
+    root.onkeydown = (event) => this.#obey(event);
   }
 
   /** While this holds, a redraw would move things under the reader. */
   get isReading() {
-    return this.#hasMouse || this.#isDragging || this.#chosen !== null;
-  }
-
-  /** @param {?Element} bar */
-  choose(bar) {
-    this.#chosen?.classList.remove("chosen");
-    this.#chosen = bar;
-    bar?.classList.add("chosen");
-    bar?.scrollIntoView({ block: "nearest" });
-    const box = bar?.getBoundingClientRect();
-    this.#showTooltip(bar, box?.left, box?.bottom);
-    this.#chart.onReadingChanged();
+    return this.#isDragging || this.#chosen !== null;
   }
 
   /** A redraw makes new bars. This finds the chosen one among them. */
   chooseAgain() {
-    if (!this.#chosen) return this.#showTooltip(null);
-    const before = this.#chart.spanOf(this.#chosen);
-    const isSame = (span) => {
-      const keys = ["job", "stage", "partition", "start"];
-      return keys.every((key) => span[key] === before[key]);
-    };
-    const bars = this.#rows().flat();
-    this.choose(bars.find((bar) => isSame(this.#chart.spanOf(bar))) ?? null);
+    this.#choose(this.#chosen && this.#finder.barAt(this.#lookedAt), this.#lookedAt?.time);
   }
 
-  /** Around the chosen bar if there is one. @param {number} factor Of the range's length. */
+  /** Around what the reader is looking at. @param {number} factor Of the range's length. */
   zoomBy(factor) {
-    const { start, end } = this.#chosen ? this.#chart.spanOf(this.#chosen) : this.#chart.range();
-    const half = (factor * this.#chart.range().length) / 2;
-    this.#chart.zoom(new TimeRange((start + end) / 2 - half, (start + end) / 2 + half));
+    const { start, end, length } = this.#chart.range();
+    const spot = this.#readersSpot() ?? this.#finder.middleOfView();
+    const middle = spot?.time ?? (start + end) / 2;
+    const half = (factor * length) / 2;
+    this.#zoomTo(new TimeRange(middle - half, middle + half), spot);
   }
 
-  /** @returns {Element[][]} The bars of each row of each job, in the order that they start. */
-  #rows() {
-    const rows = this.#chart.scroller.querySelectorAll(".job .row");
-    return [...rows].map((row) => [...row.querySelectorAll(".bar")]);
+  /** @param {TimeRange} range @param {?Spot} spot It is kept in view. */
+  #zoomTo(range, spot) {
+    this.#lookedAt = spot;
+    this.#pointedAt = null;
+    this.#chart.zoom(range);
+    if (spot) this.#finder.barAt(spot)?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @returns {?Spot} */
+  #readersSpot() {
+    const isPointing = !this.#chosen && this.#chart.scroller.matches(":hover");
+    const spots = [isPointing && this.#pointedAt, this.#lookedAt, this.#pointedAt];
+    return spots.find((spot) => spot && this.#finder.isInView(spot)) ?? null;
+  }
+
+  /** @param {?Element} bar @param {number} [time] */
+  #choose(bar, time) {
+    this.#chosen?.classList.remove("chosen");
+    this.#chosen = bar;
+    if (bar) {
+      clearTimeout(this.#dwell);
+      this.#lookedAt = this.#finder.spotOf(bar, time);
+      bar.classList.add("chosen");
+      bar.scrollIntoView({ block: "nearest" });
+    }
+    const box = bar?.getBoundingClientRect();
+    this.#showTooltip(bar, box?.left, box?.bottom);
+    this.#chart.onReadingChanged();
   }
 
   /** @param {?Element} bar @param {number} x @param {number} y */
@@ -98,10 +113,13 @@ class WaterfallControls {
   /** @param {PointerEvent} event */
   #followMouse({ type, pointerType, target, clientX, clientY }) {
     if (pointerType !== "mouse") return;
-    this.#hasMouse = type === "pointermove";
-    if (this.#chosen) this.choose(null);
+    clearTimeout(this.#dwell);
+    if (this.#chosen) this.#choose(null);
     this.#showTooltip(target, clientX, clientY);
-    this.#chart.onReadingChanged();
+    if (type === "pointerleave") return;
+    const spot = target.matches(".bar") ? this.#finder.spotOf(target, this.#timeAt(clientX)) : null;
+    this.#pointedAt = spot;
+    if (spot) this.#dwell = setTimeout(() => (this.#lookedAt = spot), DWELL_MS);
   }
 
   /** @param {KeyboardEvent} event */
@@ -115,45 +133,50 @@ class WaterfallControls {
       "=": () => this.zoomBy(1 / 2),
       "-": () => this.zoomBy(2),
       Escape: () => {
-        this.choose(null);
+        this.#choose(null);
         this.#chart.zoom(null);
       },
     }[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
+    if (!action || isShortcut || event.target.matches("select")) return;
     event.preventDefault();
+    this.#chart.scroller.focus({ preventScroll: true });
     action();
   }
 
-  /** @param {number} down @param {number} across */
+  /** The first key only picks the bar to start at. @param {number} down @param {number} across */
   #move(down, across) {
-    const rows = this.#rows();
+    const rows = this.#finder.rows();
     const row = rows.findIndex((bars) => bars.includes(this.#chosen));
-    if (row < 0) return this.choose(rows[0]?.[0] ?? null);
-    const bars = rows[row + down] ?? rows[row];
-    const place = rows[row].indexOf(this.#chosen) + across;
-    this.choose(bars[Math.max(0, Math.min(place, bars.length - 1))]);
-  }
-
-  /** @param {PointerEvent} tap @returns {?Element} */
-  #barNear({ target, clientX, clientY }) {
-    if (target.matches(".bar")) return target;
-    let nearest = { bar: null, distance: PIXELS_OF_REACH };
-    for (const bar of target.closest(".track").querySelectorAll(".bar")) {
-      const { left, right, top, bottom } = bar.getBoundingClientRect();
-      const distance = Math.hypot(
-        Math.max(0, left - clientX, clientX - right),
-        Math.max(0, top - clientY, clientY - bottom),
-      );
-      if (distance < nearest.distance) nearest = { bar, distance };
+    if (row < 0) {
+      const spot = this.#readersSpot();
+      if (spot) return this.#choose(this.#finder.barAt(spot), spot.time);
+      return this.#choose(this.#finder.rowsInView()[0]?.[0] ?? null);
     }
-    return nearest.bar;
+    if (across !== 0) {
+      return this.#choose(rows[row][rows[row].indexOf(this.#chosen) + across] ?? this.#chosen);
+    }
+    // Going up or down keeps to one moment, as a text cursor keeps to its column.
+    const bar = this.#finder.nearestInTime(rows[row + down] ?? [this.#chosen], this.#lookedAt.time);
+    const { start, end } = this.#chart.spanOf(bar);
+    const { time } = this.#lookedAt;
+    this.#choose(bar, start <= time && time <= end ? time : undefined);
   }
 
-  /** Zooms to a drag across the tracks, or reads the bar that is tapped. @param {PointerEvent} press */
+  #trackBox() {
+    return this.#chart.scroller.querySelector(".track").getBoundingClientRect();
+  }
+
+  /** @param {number} x On the screen. */
+  #timeAt(x) {
+    const [{ start, length }, { left, width }] = [this.#chart.range(), this.#trackBox()];
+    return start + (length * (x - left)) / width;
+  }
+
+  /** Zooms to a drag across the tracks, or chooses a tapped bar. @param {PointerEvent} press */
   #followDrag(press) {
     if (press.button !== 0 || !press.target.closest(".track")) return;
-    const { scroller } = this.#chart;
-    const track = scroller.querySelector(".track").getBoundingClientRect();
+    const track = this.#trackBox();
     const edgesOf = ({ clientX }) =>
       [press.clientX, clientX]
         .map((x) => Math.min(track.right, Math.max(track.left, x)))
@@ -170,19 +193,20 @@ class WaterfallControls {
     during("pointermove", (event) => {
       const [left, right] = edgesOf(event);
       this.selection.hidden = false;
-      this.selection.style.left = `${left - scroller.getBoundingClientRect().left}px`;
+      this.selection.style.left = `${left - this.#chart.scroller.getBoundingClientRect().left}px`;
       this.selection.style.width = `${right - left}px`;
     });
     during("pointerup", (event) => {
       drag.abort();
       const [left, right] = edgesOf(event);
-      const { start, length } = this.#chart.range();
-      const timeAt = (x) => start + (length * (x - track.left)) / track.width;
-      if (right - left >= LEAST_PIXELS_TO_DRAG) {
-        this.#chart.zoom(new TimeRange(timeAt(left), timeAt(right)));
-      } else if (press.pointerType !== "mouse") {
-        this.choose(this.#barNear(press));
+      if (right - left < LEAST_PIXELS_TO_DRAG) {
+        return this.#choose(this.#finder.nearestOnScreen(press));
       }
+      const [start, end] = [this.#timeAt(left), this.#timeAt(right)];
+      const barOfJob = press.target.closest(".job .row")?.querySelector(".bar");
+      const spot = barOfJob ? this.#finder.spotOf(barOfJob, (start + end) / 2) : null;
+      this.#choose(null);
+      this.#zoomTo(new TimeRange(start, end), spot);
     });
   }
 }
