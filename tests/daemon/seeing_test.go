@@ -113,3 +113,13 @@ func TestRequestsThatNeverBecomeJobsAreCounted(t *testing.T) {
 	wantCode(t, d.startProving(patient(t), longID).wait(), codes.InvalidArgument)
 	wantEqual(t, "with a long id", d.metric(t, `grotto_jobs_unproved_total{proof_kind="winning_post",result="refused"}`), 1)
 }
+
+// With no key the task fails, but only after its payload has been read.
+func TestADamoclesTaskIsLoggedWithItsOrigin(t *testing.T) {
+	r := slowJob(t, "")
+	p := startProcessor(t, "c2", "--cpu", "--params-dir", t.TempDir(), "--config", tempFile(t, "grotto.toml", "logging.format = 'json'"))
+	p.send(t, 1, c2Task(t, r))
+	p.wantRefusal(t, 1, "missing")
+	check(t, p.tasks.Close())
+	wantText(t, p.wantExit(t), `"caller":"damocles"`, `"miner":"f01000"`, fmt.Sprintf(`"sector":%d`, r.SectorNumber))
+}
