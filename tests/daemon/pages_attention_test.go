@@ -81,6 +81,18 @@ func TestZoomAndArrowsStartFromWhatIsBeingRead(t *testing.T) {
 		wantLines(t, b.text(t, ".tooltip"), "verify: 1.3 s", "PoRep job 37, partition 4")
 	})
 
+	t.Run("and to one that the mouse only rested on", func(t *testing.T) {
+		const other = late + `.row:nth-child(1) [data-stage="witness"]`
+		startAt(other)
+		b.mouse(t, "Moved", b.box(t, other), 0.5)
+		b.send(t, "Runtime.evaluate", devtoolsArgs{"expression": "new Promise((done) => setTimeout(done, DWELL_MS))", "awaitPromise": true})
+		b.mouse(t, "Moved", b.box(t, ".axis .track"), 0.1)
+		for range 6 {
+			b.click(t, ".zoom-in")
+		}
+		wantEqual(t, "it is in sight", b.isInSight(t, other), true)
+	})
+
 	t.Run("the arrows start under the mouse, and keep to its time", func(t *testing.T) {
 		startAt(bar)
 		b.mouse(t, "Moved", b.box(t, late+`.row:nth-child(4) [data-stage="verify"]`), 0.4)
