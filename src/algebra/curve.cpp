@@ -1,6 +1,7 @@
 #include "algebra/curve.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 
 namespace grotto {
 namespace {
@@ -102,13 +103,14 @@ std::vector<Affine<Group>> to_affine(std::span<const Point<Group>> points) {
 }
 
 bool pairings_cancel(std::span<const PairingTerm> terms) {
+  const std::vector<blst_fp12> factors = parallel_map(terms.size(), [&](size_t i) {
+    const auto& [p, q] = terms[i];
+    blst_fp12 factor = *blst_fp12_one();
+    if (!p.is_infinity() && !q.is_infinity()) blst_miller_loop(&factor, q.raw(), p.raw());
+    return factor;
+  });
   blst_fp12 product = *blst_fp12_one();
-  for (const auto& [p, q] : terms) {
-    if (p.is_infinity() || q.is_infinity()) continue;
-    blst_fp12 factor;
-    blst_miller_loop(&factor, q.raw(), p.raw());
-    blst_fp12_mul(&product, &product, &factor);
-  }
+  for (const blst_fp12& factor : factors) blst_fp12_mul(&product, &product, &factor);
   blst_final_exp(&product, &product);
   return blst_fp12_is_one(&product);
 }

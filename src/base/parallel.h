@@ -14,6 +14,10 @@ namespace grotto {
 // Calls body(i) for every i below `count`.
 void parallel_for(size_t count, const std::function<void(size_t)>& body);
 
+inline void side_by_side(const std::function<void()>& first, const std::function<void()>& second) {
+  parallel_for(2, [&](size_t i) { i == 0 ? first() : second(); });
+}
+
 // Calls body(begin, end) for consecutive ranges of `length` (the last may be shorter).
 void parallel_ranges(size_t count, size_t length, const std::function<void(size_t, size_t)>& body);
 

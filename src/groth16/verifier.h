@@ -5,9 +5,17 @@
 
 namespace grotto {
 
-// Throws bad_input, saying why, unless `encoded` proves the statement with these public inputs.
-// They leave out the constant 1.
-void verify(const VerifyingKey& key, std::span<const Fr> public_inputs,
+// The one point through which a statement's public inputs enter its check. They leave out the
+// constant 1.
+Affine<G1> sum_inputs(const VerifyingKey& key, std::span<const Fr> public_inputs);
+
+// These throw bad_input, saying why, unless `encoded` proves the statement.
+void verify(const VerifyingKey& key, const Affine<G1>& input_sum,
             std::span<const uint8_t, Proof::kSize> encoded);
+
+inline void verify(const VerifyingKey& key, std::span<const Fr> public_inputs,
+                   std::span<const uint8_t, Proof::kSize> encoded) {
+  verify(key, sum_inputs(key, public_inputs), encoded);
+}
 
 }  // namespace grotto

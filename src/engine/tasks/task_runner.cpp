@@ -1,5 +1,6 @@
 #include "engine/tasks/task_runner.h"
 
+#include "base/parallel.h"
 #include "engine/devices/known_answer.h"
 #include "groth16/prover.h"
 #include "groth16/verifier.h"
@@ -114,10 +115,13 @@ void TaskRunner::perform(Task& task, work::MakeWitness& work) const {
 // The proof is verified from its encoding, so that the very bytes that are returned are checked.
 void TaskRunner::perform(Task& task, work::Verify& work) const {
   const size_t index = task.partitions[0];
-  work.proof = assemble_proof(*work.key, work.sums, Blinding::fresh()).encode();
+  const std::vector<Fr>& inputs = work.statement->value->partitions[index].public_inputs;
+  Affine<G1> input_sum;
+  side_by_side(
+      [&] { input_sum = sum_inputs(*work.key, inputs); },
+      [&] { work.proof = assemble_proof(*work.key, work.sums, Blinding::fresh()).encode(); });
   try {
-    verify(*work.key, work.statement->value->partitions[index].public_inputs,
-           ByteView(work.proof).first<Proof::kSize>());
+    verify(*work.key, input_sum, ByteView(work.proof).first<Proof::kSize>());
   } catch (const Error& error) {
     // The witness satisfied the circuit, so the input is not to blame.
     throw Error(Cause::device,
