@@ -26,14 +26,48 @@ uint64_t free_device_bytes() {
   return free;
 }
 
+// The kind of additions that a card uses. Any thread may ask, even while the card times them.
+class AdditionsChoice {
+ public:
+  AdditionsChoice(std::optional<Additions> fixed, Additions expected)
+      : fixed_(fixed), chosen_(fixed.value_or(expected)) {}
+
+  std::optional<Additions> fixed() const { return fixed_; }
+  Additions chosen() const { return chosen_; }
+
+  // If the card has no room for the trial now, the next call tries again.
+  void time_once(int ordinal, uint64_t device_bytes) {
+    const std::scoped_lock lock(timing_);
+    if (fixed_ || has_timed_) return;
+    if (const auto times = time_additions(ordinal, device_bytes)) {
+      chosen_ = times->best();
+      has_timed_ = true;
+      const std::scoped_lock remarking(remarking_);
+      remark_ = times->describe();
+    }
+  }
+
+  std::optional<std::string> take_remark() {
+    const std::scoped_lock lock(remarking_);
+    return std::exchange(remark_, std::nullopt);
+  }
+
+ private:
+  std::optional<Additions> fixed_;
+  std::atomic<Additions> chosen_;
+  std::mutex timing_;
+  bool has_timed_ = false;
+  std::mutex remarking_;
+  std::optional<std::string> remark_;
+};
+
 class CudaBackend final : public Backend {
  public:
   CudaBackend(int ordinal, std::optional<Additions> fixed)
       : ordinal_(ordinal),
         properties_(properties_of_device(ordinal)),
         tuning_(tuning_of_device(ordinal)),
-        fixed_(fixed),
-        additions_(fixed_.value_or(tuning_.additions)) {}
+        additions_(fixed, tuning_.additions) {}
 
   DeviceInfo info() const override {
     return {.name = properties_.name,
@@ -64,7 +98,7 @@ class CudaBackend final : public Backend {
 
     // A small key, such as WinningPoSt's, neither waits for the trial nor would gain from it.
     if (key.circuit().domain().size() >= AdditionsTrial().terms)
-      choose_additions(left_after(room.device_bytes, shared));
+      additions_.time_once(ordinal_, left_after(room.device_bytes, shared));
     const MemoryPlan plan = choose_plan(key.shape(), tuning_for(room), room, shared, [&] {
       return Rates{measure_bus(ordinal_), key.measure_reading()};
     });
@@ -77,10 +111,7 @@ class CudaBackend final : public Backend {
     return load_key(key, copy, plan, room.urgency, workspace, progress);
   }
 
-  std::optional<std::string> take_remark() override {
-    const std::scoped_lock lock(remarking_);
-    return std::exchange(remark_, std::nullopt);
-  }
+  std::optional<std::string> take_remark() override { return additions_.take_remark(); }
 
   void multiply_generator(Section section, std::span<const Fr> scalars, std::span<uint8_t> encoded,
                           const Progress& progress) override {
@@ -95,24 +126,12 @@ class CudaBackend final : public Backend {
     Workspace critical{Urgency::critical};
   };
 
-  // If the card has no room for the trial now, the next large key tries again.
-  void choose_additions(uint64_t device_bytes) {
-    const std::scoped_lock lock(timing_);
-    if (fixed_ || has_timed_) return;
-    if (const auto times = time_additions(ordinal_, device_bytes)) {
-      additions_ = times->best();
-      has_timed_ = true;
-      const std::scoped_lock remarking(remarking_);
-      remark_ = times->describe();
-    }
-  }
-
   // Affine additions run every kernel that the other kinds do, so they test the card for any
   // choice.
   Tuning tuning_for(const Room& room) const {
     Tuning tuning = tuning_;
-    tuning.additions =
-        room.is_for_known_answer ? fixed_.value_or(Additions::affine) : additions_.load();
+    tuning.additions = room.is_for_known_answer ? additions_.fixed().value_or(Additions::affine)
+                                                : additions_.chosen();
     tuning.treats_every_list_as_long = room.is_for_known_answer;
     return tuning;
   }
@@ -132,12 +151,7 @@ class CudaBackend final : public Backend {
   int ordinal_;
   cudaDeviceProp properties_;
   Tuning tuning_;
-  std::optional<Additions> fixed_;
-  std::atomic<Additions> additions_;
-  std::mutex timing_;
-  bool has_timed_ = false;
-  std::mutex remarking_;
-  std::optional<std::string> remark_;
+  AdditionsChoice additions_;
   std::mutex opening_;
   std::unique_ptr<Workspaces> workspaces_;
 };

@@ -6,11 +6,11 @@
 
 namespace grotto::cuda {
 
-// The default is an MSM whose bases overflow any card's cache, and which takes even a slow card
-// only a few seconds in all.
+// The default takes even a slow card only a few seconds in all. A smaller MSM would hide the gain
+// that affine additions have in a proof, because each thread has too few of them for an inversion.
 struct AdditionsTrial {
-  size_t terms = size_t{1} << 22;
-  uint64_t device_bytes = 2 * kGiB;  // With the bases and scalars.
+  size_t terms = size_t{1} << 23;
+  uint64_t device_bytes = 4 * kGiB;  // With the bases and scalars.
 
   AdditionTimes run(const Tuning& tuning) const;
 };
