@@ -36,7 +36,7 @@ struct RepeatAddition {
     XyzzPoint<F> sum = first->get();
 #pragma unroll 1
     for (uint32_t n = 0; n < kRepeats; ++n) sum.add(operands[i % 32].get());
-    results[i].set(sum);
+    results[i].set(sum.settled());
   }
 };
 

@@ -33,10 +33,19 @@ Fr logarithm_of_sum(size_t count, const auto& scalar_at) {
   return std::reduce(parts.begin(), parts.end());
 }
 
+struct Conditions {
+  std::optional<Additions> additions;  // By default, those expected of this card.
+  uint64_t memory = 28 * kGiB;
+};
+
+// What a 24 GB consumer card has for a PoRep's quotient.
+constexpr Conditions kConsumerCard{Additions::xyzz, 5 * kGiB};
+
 // Times a batch of MSMs from empty buckets to the sums' arrival on the host. The last member's sum
 // must have this logarithm.
 template <class Group>
-void time_msm(benchmark::State& state, const MsmChunk<Group>& chunk, const Fr& logarithm) {
+void time_msm(benchmark::State& state, const MsmChunk<Group>& chunk, const Fr& logarithm,
+              const Conditions& conditions = {}) {
   const size_t terms = chunk.terms.empty() ? 0 : chunk.terms[0].count();
   const size_t members = std::max(chunk.terms.size(), chunk.bit_terms.bits.size());
   const MsmShape shape{sizeof(typename Group::Field),
@@ -45,7 +54,9 @@ void time_msm(benchmark::State& state, const MsmChunk<Group>& chunk, const Fr& l
                        64 * chunk.bit_terms.with_bases.words.size,
                        0,
                        members};
-  const MsmRecipe recipe = MsmRecipe::choose(tuning_of_device(0), shape, 28 * kGiB).value();
+  Tuning tuning = tuning_of_device(0);
+  tuning.additions = conditions.additions.value_or(tuning.additions);
+  const MsmRecipe recipe = MsmRecipe::choose(tuning, shape, conditions.memory).value();
   const OnDevice memory([&](Arena& arena) { return recipe.take_memory(arena); });
   const Msm<Group> msm(recipe, memory.parts, members);
   const PinnedArray<FoldedBuckets<Group>> sums(members);
@@ -59,7 +70,7 @@ void time_msm(benchmark::State& state, const MsmChunk<Group>& chunk, const Fr& l
 }
 
 template <class Group>
-void msm(benchmark::State& state) {
+void msm_under(benchmark::State& state, const Conditions& conditions) {
   const size_t count = size_t{1} << state.range(0);
   const OnDevice chunk([&](Arena& arena) {
     return MsmChunk<Group>{arena.take<Affine<Group>>(count), {{arena.take<Fr>(count)}}};
@@ -68,7 +79,18 @@ void msm(benchmark::State& state) {
   Transfer transfer(32 * kMiB, Urgency::normal);
   transfer.upload(scalars, chunk.parts.terms[0].scalars);
   upload_bases(transfer, chunk.parts.bases);
-  time_msm(state, chunk.parts, logarithm_of_sum(count, [&](size_t i) { return Fr(scalars[i]); }));
+  time_msm(state, chunk.parts, logarithm_of_sum(count, [&](size_t i) { return Fr(scalars[i]); }),
+           conditions);
+}
+
+template <class Group>
+void msm(benchmark::State& state) {
+  msm_under<Group>(state, {});
+}
+
+template <class Group>
+void msm_in_xyzz(benchmark::State& state) {
+  msm_under<Group>(state, kConsumerCard);
 }
 
 // A random half of each member's bits are set.
@@ -102,6 +124,8 @@ void masked_sums(benchmark::State& state) {
 void add_msm_benchmarks() {
   add_benchmark("msm_g1", msm<G1>)->DenseRange(20, 27);
   add_benchmark("msm_g2", msm<G2>)->Arg(20)->Arg(24)->Arg(27);
+  add_benchmark("msm_in_xyzz_g1", msm_in_xyzz<G1>)->Arg(26);
+  add_benchmark("msm_in_xyzz_g2", msm_in_xyzz<G2>)->Arg(24);
   add_benchmark("masked_sum_g1", masked_sums<G1, 1>)->Arg(27);
   add_benchmark("ten_masked_sums_g1", masked_sums<G1, 10>)->Arg(27);
   add_benchmark("masked_sum_g2", masked_sums<G2, 1>)->Arg(25);

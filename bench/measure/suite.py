@@ -151,9 +151,15 @@ class Suite:
 
     @contextmanager
     def within(
-        self, circuits: Sequence[str], vram: float, host: int, keys: Path | None = None
+        self,
+        circuits: Sequence[str],
+        vram: float,
+        host: int,
+        keys: Path | None = None,
+        additions: str = "auto",
     ) -> Iterator[Daemon]:
         limits = f'gpus.vram_limit = "{vram}GiB"\nmemory.total_budget = "{host}GiB"\n'
+        limits += f'gpus.additions = "{additions}"\n'
         with only_free(vram), serving(self.grotto, keys or self.keys, circuits, limits) as daemon:
             yield daemon
 
@@ -243,14 +249,18 @@ class Suite:
 
     def from_disk(self, circuit: str) -> Json:
         with uncached_copy(self.keys, self.disk) as keys:
-            return {vram: self.on_small_host(circuit, vram, keys) for vram in map(str, SMALL_CARDS)}
+            return {
+                f"{vram} {additions}": self.on_small_host(circuit, vram, additions, keys)
+                for vram in SMALL_CARDS
+                for additions in ("auto", "xyzz")
+            }
 
-    def on_small_host(self, circuit: str, vram: str, keys: Path) -> Json:
+    def on_small_host(self, circuit: str, vram: float, additions: str, keys: Path) -> Json:
         kind = circuit.split("-")[0]
         usual = f"{kind} --cc" if circuit == POREP else kind
         queue = f"-c {self.sustained_count} -j 8"
         cached = page_cache_bytes()
-        with self.within([WINNING, circuit], float(vram), SMALL_HOST, keys) as daemon:
+        with self.within([WINNING, circuit], vram, SMALL_HOST, keys, additions) as daemon:
             return {
                 "ready_seconds": daemon.ready_seconds,
                 "single": daemon.bench(f"single -t {usual}"),

@@ -102,7 +102,7 @@ void Gpu::check_field(const std::vector<F>& values, const auto& run) {
        transfer().download(on_device)) {
     ASSERT_TRUE(sum == x + y && difference == x - y && product == x * y);
     if constexpr (!std::is_same_v<F, Fr>) {
-      ASSERT_TRUE(square == x * x && two_products == x * y + y * y && inverse == x.inverse());
+      ASSERT_TRUE(square == x * x && two_products == x * y - y * y && inverse == x.inverse());
       ASSERT_TRUE(shared_product == product * product * product);
     }
   }

@@ -18,13 +18,13 @@ struct RunProbe {
     probe.product = x * y;
     if constexpr (!std::is_same_v<F, cuda::Scalar>) {
       probe.square = x.squared();
-      probe.two_products = sum_of_products(x, y, y, y);
+      probe.two_products = difference_of_products(x, y, y, y);
       probe.inverse = inverse_of(x);
       // As in an affine addition: both factors of the last product are as loose as they can be.
-      const auto [xy, yy] = cuda::loose_products(x, y, y);
-      const F xxy = cuda::loose_products(x, y, xy)[0];
-      const F xyy = cuda::loose_products(x, y, yy)[0];
-      probe.shared_product = F::tightened(cuda::loose_products(xxy, y, xyy)[0]) * F::one();
+      const auto [xy, yy] = cuda::loose_products(y, x, y);
+      const F xxy = cuda::loose_products(xy, x, y)[0];
+      const F xyy = cuda::loose_products(yy, y, y, x)[2];
+      probe.shared_product = F::tightened(cuda::loose_products(xyy, xxy, y)[0]) * F::one();
     }
     probes[i].set(probe);
   }

@@ -11,7 +11,7 @@ template <class F>
 struct FieldProbe {
   F x, y;
   F sum, difference, product;
-  F square, two_products, inverse;  // Not for Fr. The two products are x·y + y·y.
+  F square, two_products, inverse;  // Not for Fr. The two products are x·y - y·y.
   F shared_product;                 // Nor is this: x³·y³, by loose products with shared factors.
 };
 

@@ -26,24 +26,23 @@ struct ExtensionField {
 
   // Four products with two reductions cost less than Karatsuba's three with three.
   friend __device__ __noinline__ ExtensionField operator*(ExtensionField x, ExtensionField y) {
-    return {sum_of_products(x.real, y.real, x.imaginary, -y.imaginary),
-            sum_of_products(x.real, y.imaginary, x.imaginary, y.real)};
+    return {difference_of_products(x.real, y.real, x.imaginary, y.imaginary),
+            BaseField::reduced(loose_sum_of_products(x.real, y.imaginary, x.imaginary, y.real))};
   }
 
+  // The formulas for points allow loose values, but here every value is reduced.
   friend GROTTO_INLINE ExtensionField loose_product(const ExtensionField& x,
                                                     const ExtensionField& y) {
     return x * y;
   }
-
-  static GROTTO_INLINE ExtensionField reduced(const ExtensionField& loose) { return loose; }
-
+  static GROTTO_INLINE ExtensionField settled(const ExtensionField& loose) { return loose; }
   static GROTTO_INLINE ExtensionField tightened(const ExtensionField& loose) { return loose; }
 
-  friend GROTTO_INLINE ExtensionField sum_of_products(const ExtensionField& a,
-                                                      const ExtensionField& b,
-                                                      const ExtensionField& c,
-                                                      const ExtensionField& d) {
-    return a * b + c * d;
+  friend GROTTO_INLINE ExtensionField difference_of_products(const ExtensionField& a,
+                                                             const ExtensionField& b,
+                                                             const ExtensionField& c,
+                                                             const ExtensionField& d) {
+    return a * b - c * d;
   }
 
   GROTTO_INLINE ExtensionField squared() const { return square(*this); }

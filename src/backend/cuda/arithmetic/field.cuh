@@ -66,6 +66,15 @@ struct alignas(16) Field {
     return {add(x.limbs, y.limbs)};
   }
 
+  // Twice the modulus, less a value that is below that.
+  friend GROTTO_INLINE Field loose_negation(const Field& x) {
+    constexpr Limbs<kLimbs> kTwice = shifted_up(Modulus::value());
+    Field negation;
+    subtract(negation.limbs, kTwice, x.limbs);
+    return negation;
+  }
+
+  // For a value below twice the modulus.
   static GROTTO_INLINE Field reduced(const Field& loose) { return reduce_once(loose.limbs); }
 
   // Takes twice the modulus off a value that is at least that large.
@@ -74,10 +83,14 @@ struct alignas(16) Field {
     return subtract_if_possible(x.limbs, kTwice);
   }
 
-  // a·b + c·d, for three quarters of the price of two products.
-  friend GROTTO_INLINE Field sum_of_products(const Field& a, const Field& b, const Field& c,
-                                             const Field& d) {
-    static_assert(Modulus::kSpareBits >= 2);
+  // Reduces a value that is below four times the modulus.
+  static GROTTO_INLINE Field settled(const Field& loose) { return reduced(tightened(loose)); }
+
+  // a·b + c·d, for three quarters of the price of two products. It is below twice the modulus if
+  // the four factors are.
+  friend GROTTO_INLINE Field loose_sum_of_products(const Field& a, const Field& b, const Field& c,
+                                                   const Field& d) {
+    static_assert(Modulus::kSpareBits >= 3);
     MontgomerySum<Modulus> sum;
 #pragma unroll
     for (int i = 0; i < kLimbs; ++i) {
@@ -85,7 +98,12 @@ struct alignas(16) Field {
       sum.add_row(c.limbs, d.limbs[i]);
       sum.shed_limb();
     }
-    return reduce_once(sum.total());
+    return {sum.total()};
+  }
+
+  friend GROTTO_INLINE Field difference_of_products(const Field& a, const Field& b, const Field& c,
+                                                    const Field& d) {
+    return reduced(loose_sum_of_products(a, b, c, loose_negation(d)));
   }
 
   // Row i is limb i times itself and twice the limbs above it, so each cross product is made once.

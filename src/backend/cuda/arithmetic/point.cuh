@@ -36,22 +36,25 @@ struct XyzzPoint {
 
   GROTTO_INLINE bool is_infinity() const { return zz.is_zero(); }
 
-  // 8M + 2S
+  GROTTO_INLINE XyzzPoint settled() const { return {x, y, F::settled(zz), F::settled(zzz)}; }
+
+  // 8M + 2S. It takes and leaves zz and zzz loose, below 3.4p, so a run of these ends in `settled`.
   GROTTO_INLINE void add(const AffinePoint<F>& other) {
-    if (other.is_infinity()) return;
-    if (is_infinity()) {
-      *this = from(other);
-      return;
-    }
+    // One branch serves all the special cases, as dx is also zero if this point is at infinity.
     const F dx = other.x * zz - x;
-    if (dx.is_zero()) [[unlikely]] {
-      add_with_same_x(other.y * zzz - y);
+    if (dx.is_zero() || other.is_infinity()) [[unlikely]] {
+      if (other.is_infinity()) return;
+      if (is_infinity()) {
+        *this = from(other);
+      } else {
+        add_with_same_x(other.y * zzz - y);
+      }
       return;
     }
     const Cube cube = scale_by(dx);
-    const auto [new_zzz, other_y] = products(cube.dx3, other.y, zzz);
+    const auto [new_zzz, other_y] = loose_products(zzz, cube.dx3, other.y);
     zzz = new_zzz;
-    finish(cube, other_y - y);
+    finish(cube, F::tightened(other_y) - y);
   }
 
   // 12M + 2S
@@ -62,9 +65,9 @@ struct XyzzPoint {
       return;
     }
     // Scaled to the denominators that the two points share.
-    const auto [both_zz, own_x] = products(zz, x, other.zz);
-    const auto [both_zzz, own_y] = products(zzz, y, other.zzz);
-    XyzzPoint sum{own_x, own_y, both_zz, both_zzz};
+    const auto [both_zz, own_x] = loose_products(other.zz, zz, x);
+    const auto [both_zzz, own_y] = loose_products(other.zzz, zzz, y);
+    XyzzPoint sum{F::settled(own_x), F::settled(own_y), both_zz, both_zzz};
     const F other_x = other.x * zz;
     const F other_y = other.y * zzz;
     if (const F dx = other_x - sum.x; dx.is_zero()) [[unlikely]] {
@@ -72,6 +75,7 @@ struct XyzzPoint {
     } else {
       const Cube cube = sum.scale_by(dx);
       sum.zzz = sum.zzz * cube.dx3;
+      sum.zz = F::settled(sum.zz);
       sum.finish(cube, other_y - sum.y);
     }
     *this = sum;
@@ -86,7 +90,7 @@ struct XyzzPoint {
     const F xx = p.x.squared();
     const F m = xx + xx + xx;
     const F x = m.squared() - s - s;
-    return {x, sum_of_products(m, s - x, w, -p.y), v * p.zz, w * p.zzz};
+    return {x, difference_of_products(m, s - x, w, p.y), v * p.zz, w * p.zzz};
   }
 
  private:
@@ -100,17 +104,16 @@ struct XyzzPoint {
     F x_dx2;
   };
 
-  // Makes the three products with dx², of which one is the sum's zz.
+  // Makes the three products with dx², of which one is the sum's zz, left loose.
   GROTTO_INLINE Cube scale_by(const F& dx) {
-    const SharedFactor<F> dx2(dx.squared());
-    const Cube cube{dx * dx2, x * dx2};
-    zz = zz * dx2;
-    return cube;
+    const auto [dx3, x_dx2, new_zz] = loose_products(dx.squared(), dx, x, zz);
+    zz = new_zz;
+    return {F::settled(dx3), F::settled(x_dx2)};
   }
 
   GROTTO_INLINE void finish(const Cube& cube, const F& dy) {
     x = dy.squared() - cube.dx3 - cube.x_dx2 - cube.x_dx2;
-    y = sum_of_products(dy, cube.x_dx2 - x, cube.dx3, -y);
+    y = difference_of_products(dy, cube.x_dx2 - x, cube.dx3, y);
   }
 };
 

@@ -5,24 +5,10 @@
 
 namespace grotto::cuda {
 
-// In Fp2 sharing gains nothing, because the copies would not fit the registers.
-template <class F>
-class SharedFactor {
- public:
-  GROTTO_INLINE explicit SharedFactor(const F& w) : w_(w) {}
-
-  friend GROTTO_INLINE F loose_product(const F& x, const SharedFactor& w) { return x * w.w_; }
-  friend GROTTO_INLINE F operator*(const F& x, const SharedFactor& w) { return x * w.w_; }
-
- private:
-  F w_;
-};
-
 // Half of a Montgomery product is the shedding of twelve limbs. Here eight of them are shed from
 // the factor, once. Its copies w / 2^256, w / 2^128 and w each multiply a third of the other
 // factor, which leaves four limbs for each product to shed.
-template <>
-class SharedFactor<BaseField> {
+class SharedFactor {
  public:
   GROTTO_INLINE explicit SharedFactor(const BaseField& w) {
     copies_[2] = w.limbs;
@@ -48,8 +34,12 @@ class SharedFactor<BaseField> {
     return {sum.total()};
   }
 
-  friend GROTTO_INLINE BaseField operator*(const BaseField& x, const SharedFactor& w) {
-    return BaseField::reduced(BaseField::tightened(loose_product(x, w)));
+  // As a call, it serves both halves of an affine addition, which keeps their loop within the
+  // instruction cache.
+  static __device__ __noinline__ std::array<BaseField, 2> for_two(BaseField w, BaseField x,
+                                                                  BaseField y) {
+    const SharedFactor shared(w);
+    return {loose_product(x, shared), loose_product(y, shared)};
   }
 
  private:
@@ -58,18 +48,18 @@ class SharedFactor<BaseField> {
   std::array<Limbs<BaseField::kLimbs>, 3> copies_;
 };
 
-// The loose products of two elements with a third. As a call, it serves both halves of an affine
-// addition, which keeps their loop within the instruction cache.
-template <class F>
-__device__ __noinline__ std::array<F, 2> loose_products(F x, F y, F factor) {
-  const SharedFactor<F> shared(factor);
-  return {loose_product(x, shared), loose_product(y, shared)};
-}
-
-template <class F>
-GROTTO_INLINE std::array<F, 2> products(const F& x, const F& y, const F& factor) {
-  const auto [first, second] = loose_products(x, y, factor);
-  return {F::reduced(F::tightened(first)), F::reduced(F::tightened(second))};
+// The loose products of several elements with one factor. In Fp2 sharing gains nothing, because of
+// the registers and shuffles that the copies would take.
+template <class F, class... Elements>
+GROTTO_INLINE auto loose_products(const F& factor, const Elements&... elements) {
+  if constexpr (!std::is_same_v<F, BaseField>) {
+    return std::array{loose_product(elements, factor)...};
+  } else if constexpr (sizeof...(elements) == 2) {
+    return SharedFactor::for_two(factor, elements...);
+  } else {
+    const SharedFactor shared(factor);
+    return std::array{loose_product(elements, shared)...};
+  }
 }
 
 }  // namespace grotto::cuda

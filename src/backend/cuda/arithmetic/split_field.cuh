@@ -15,6 +15,11 @@ GROTTO_INLINE unsigned lane_in() {
   return threadIdx.x % kLanes<F>;
 }
 
+template <class F>
+GROTTO_INLINE bool any_is_zero(const F& x, const F& y, const F& z) {
+  return x.is_zero() || y.is_zero() || z.is_zero();
+}
+
 #ifdef GROTTO_EMULATED_CUDA
 // The emulator runs one thread at a time, so there it holds both parts.
 using SplitField = ExtensionField;
@@ -31,6 +36,13 @@ struct SplitField {
     return __shfl_xor_sync(pairs(), own, 1) && own;
   }
 
+  // With one shuffle for all three.
+  friend GROTTO_INLINE bool any_is_zero(const SplitField& x, const SplitField& y,
+                                        const SplitField& z) {
+    const int own = x.part.is_zero() | y.part.is_zero() << 1 | z.part.is_zero() << 2;
+    return (__shfl_xor_sync(pairs(), own, 1) & own) != 0;
+  }
+
   friend GROTTO_INLINE SplitField operator+(const SplitField& x, const SplitField& y) {
     return {x.part + y.part};
   }
@@ -41,20 +53,32 @@ struct SplitField {
 
   GROTTO_INLINE SplitField operator-() const { return {-part}; }
 
-  // (a + bi)(c + di) = (ac - bd) + (bc + ad)i
-  friend __device__ __noinline__ SplitField operator*(SplitField x, SplitField y) {
-    BaseField d = y.part_of(1);
-    if (is_real()) d = -d;
-    return {sum_of_products(x.part, y.part_of(0), x.other_part(), d)};
+  // (a + bi)(c + di) = (ac - bd) + (bc + ad)i. The parts of both factors, and of the product, may
+  // be as large as twice the modulus.
+  friend __device__ __noinline__ SplitField loose_product(SplitField x, SplitField y) {
+    const unsigned present = pairs();
+    const BaseField c = y.part_of(0, present);
+    BaseField d = y.part_of(1, present);
+    const BaseField other = x.other_part(present);
+    if (is_real()) d = loose_negation(d);
+    return {loose_sum_of_products(x.part, c, other, d)};
   }
 
-  friend GROTTO_INLINE SplitField sum_of_products(const SplitField& a, const SplitField& b,
-                                                  const SplitField& c, const SplitField& d) {
-    return a * b + c * d;
+  friend GROTTO_INLINE SplitField operator*(const SplitField& x, const SplitField& y) {
+    return settled(loose_product(x, y));
   }
 
-  static GROTTO_INLINE SplitField reduced(const SplitField& loose) { return loose; }
-  static GROTTO_INLINE SplitField tightened(const SplitField& loose) { return loose; }
+  friend GROTTO_INLINE SplitField difference_of_products(const SplitField& a, const SplitField& b,
+                                                         const SplitField& c, const SplitField& d) {
+    return a * b - c * d;
+  }
+
+  static GROTTO_INLINE SplitField settled(const SplitField& loose) {
+    return {BaseField::reduced(loose.part)};
+  }
+
+  // The formulas square what they have tightened, and a square here needs reduced parts.
+  static GROTTO_INLINE SplitField tightened(const SplitField& loose) { return settled(loose); }
 
   // (a + bi)² = (a + b)(a - b) + (a + a)bi
   GROTTO_INLINE SplitField squared() const {
@@ -87,16 +111,17 @@ struct SplitField {
     return __activemask();
   }
 
-  GROTTO_INLINE BaseField part_of(unsigned lane) const {
-    const unsigned mask = pairs();
+  GROTTO_INLINE BaseField part_of(unsigned lane, unsigned present) const {
     BaseField result;
 #pragma unroll
     for (int i = 0; i < BaseField::kLimbs; ++i)
-      result.limbs[i] = __shfl_sync(mask, part.limbs[i], lane, 2);
+      result.limbs[i] = __shfl_sync(present, part.limbs[i], lane, 2);
     return result;
   }
 
-  GROTTO_INLINE BaseField other_part() const { return part_of(is_real() ? 1 : 0); }
+  GROTTO_INLINE BaseField other_part(unsigned present = pairs()) const {
+    return part_of(is_real() ? 1 : 0, present);
+  }
 };
 
 template <>

@@ -105,7 +105,7 @@ struct AdvanceSums {
         prepare(state, steps.at(step + 1, slice), sum, signed_base(bases, next), product);
       }
     }
-    own_product = F::reduced(F::tightened(product));
+    own_product = F::settled(product);
   }
 
  private:
@@ -125,7 +125,8 @@ struct AdvanceSums {
     F dx = q.x - p.x;
     F dy = q.y - p.y;
     state.set_sum(p);
-    if (dx.is_zero() || p.is_infinity() || q.is_infinity()) [[unlikely]] {
+    // The point at infinity is the only one whose y is zero.
+    if (any_is_zero(dx, p.y, q.y)) [[unlikely]] {
       if (p.is_infinity() || !dy.is_zero()) {
         if (!q.is_infinity()) state.set_sum(p.is_infinity() ? q : AffinePoint<F>{});
         entry = Steps::kAdded;
@@ -137,7 +138,7 @@ struct AdvanceSums {
       entry = Steps::kDoubles;
     }
     state.set(State::dx, dx);
-    const auto [scaled_dy, with_dx] = loose_products(dy, dx, product);
+    const auto [scaled_dy, with_dx] = loose_products(product, dy, dx);
     state.set(State::scaled_dy, scaled_dy);
     product = with_dx;
   }
@@ -150,7 +151,7 @@ struct AdvanceSums {
       return p;
 
     const F dx = state.get(State::dx);
-    const auto [loose_slope, without_dx] = loose_products(state.get(State::scaled_dy), dx, inverse);
+    const auto [loose_slope, without_dx] = loose_products(inverse, state.get(State::scaled_dy), dx);
     inverse = without_dx;
     const F slope = F::tightened(loose_slope);
     F x = slope.squared() - p.x - p.x;

@@ -46,7 +46,6 @@ struct AddSlice {
 
   GROTTO_INLINE void operator()(uint32_t slice) const {
     const uint32_t begin = slice * slice_length;
-    const uint32_t end = count - begin < slice_length ? count : begin + slice_length;
 
     uint32_t bucket = Entries::kNoBucket;
     StoredXyzz<F>* home = nullptr;
@@ -56,64 +55,60 @@ struct AddSlice {
     if (bucket != Entries::kNoBucket) home = &spill_sums[slice];
     spill_buckets[slice] = bucket;
 
-    for (uint32_t entry = begin; entry < end; ++entry) {
-      const uint32_t next = entry_buckets[entry];
+    for (uint32_t entry = begin; entry < begin + slice_length; ++entry) {
+      // An addition is too long for the instruction cache. Warps that keep in step fetch it once.
+      __syncthreads();
+      const uint32_t next = entry < count ? entry_buckets[entry] : Entries::kNoBucket;
       if (next == Entries::kNoBucket) continue;
       if (next != bucket) {
-        if (home != nullptr) home->set(sum);
+        if (home != nullptr) home->set(sum.settled());
         bucket = next;
         home = &buckets[bucket];
         sum = home->get();
       }
       sum.add(addends[entry]);
     }
-    if (home != nullptr) home->set(sum);
+    if (home != nullptr) home->set(sum.settled());
   }
 };
 
-// A stretch of buckets B_0, B_1, ... is summed up in the places of its first two: Σ B_k, then
-// Σ k·B_k. A lone bucket is its own first sum and has no second. Each thread joins 2^log_count
-// stretches of 2^log_length buckets.
+// One step towards leaving in bucket 2^j of each row, for every j, the sum of the buckets whose
+// number has bit j, and in bucket 0 the sum of them all. The steps go from the top bit down, and
+// each halves some runs of buckets by adding their upper halves to their lower. One run starts at
+// 0, and its upper half is left to become this bit's run. The others are those of the bits above.
 template <class F>
-struct FoldStretches {
+struct FoldBit {
   StoredXyzz<F>* buckets;
-  unsigned log_length;
-  unsigned log_count;
-
-  GROTTO_INLINE void operator()(uint32_t group) const {
-    const uint32_t count = 1U << log_count;
-    const auto stretch = [&](uint32_t j) { return buckets + ((group * count + j) << log_length); };
-
-    // Adding up the running sums from the top counts stretch j exactly j times.
-    XyzzPoint<F> plain{};
-    XyzzPoint<F> weighted{};
-    for (uint32_t j = count; j-- > 0;) {
-      weighted.add(plain);
-      plain.add(stretch(j)[0].get());
-    }
-    for (unsigned i = 0; i < log_length; ++i) weighted = XyzzPoint<F>::doubled(weighted);
-    for (uint32_t j = 0; log_length > 0 && j < count; ++j) weighted.add(stretch(j)[1].get());
-
-    stretch(0)[0].set(plain);
-    stretch(0)[1].set(weighted);
-  }
-};
-
-// One step towards leaving in bucket 2^j, for every j, the sum of the buckets whose number has bit
-// j. The steps go from the top bit down, and each halves some runs of buckets by adding their upper
-// halves to their lower. One run starts at 0, and its upper half is left to become this bit's run.
-// The others are those of the bits above.
-template <class F>
-struct FoldPatterns {
-  StoredXyzz<F>* buckets;
+  unsigned log_row_size;
   unsigned bit;
 
+  constexpr uint32_t runs_in_row() const { return log_row_size - bit; }
+
   GROTTO_INLINE void operator()(uint32_t i) const {
-    const uint32_t run = i >> bit;
-    const uint32_t lower = (run == 0 ? 0 : 1U << (bit + run)) + i % (1U << bit);
+    const uint32_t row = (i >> bit) / runs_in_row();
+    const uint32_t run = (i >> bit) % runs_in_row();
+    const uint32_t lower =
+        (row << log_row_size) + (run == 0 ? 0 : 1U << (bit + run)) + i % (1U << bit);
     XyzzPoint<F> sum = buckets[lower].get();
     sum.add(buckets[lower + (1U << bit)].get());
     buckets[lower].set(sum);
+  }
+};
+
+// Once every bit is folded, leaves Σ k·B_k in bucket 1 of each row B_0, B_1, ...
+template <class F>
+struct WeighBits {
+  StoredXyzz<F>* buckets;
+  unsigned log_row_size;
+
+  GROTTO_INLINE void operator()(uint32_t row) const {
+    StoredXyzz<F>* own = buckets + (row << log_row_size);
+    XyzzPoint<F> sum{};
+    for (unsigned bit = log_row_size; bit-- > 0;) {
+      sum = XyzzPoint<F>::doubled(sum);
+      sum.add(own[1U << bit].get());
+    }
+    own[1].set(sum);
   }
 };
 

@@ -5,6 +5,18 @@
 #include "backend/cuda/msm/bucket_filler.cuh"
 
 namespace grotto::cuda {
+namespace {
+
+template <class Group>
+void fold_bits(const Stream& stream, DeviceSpan<Xyzz<Group>> buckets, unsigned log_row_size) {
+  using F = MsmField<Group>;
+  for (unsigned bit = log_row_size; bit-- > 0;) {
+    const FoldBit<F> step{buckets.template as<StoredXyzz<F>>(), log_row_size, bit};
+    launch_for_points<F>(stream, (buckets.size >> log_row_size) * step.runs_in_row() << bit, step);
+  }
+}
+
+}  // namespace
 
 template <class Group>
 void Msm<Group>::clear(const Stream& stream) const {
@@ -52,19 +64,12 @@ template <class Group>
 void Msm<Group>::fold(const Stream& stream,
                       const std::function<FoldedBuckets<Group>&(size_t)>& result_of) const {
   using F = MsmField<Group>;
-  // Long stretches take fewer additions in all, and short ones less time when threads are few.
-  for (unsigned log_length = 0; log_length < recipe_.log_row_size();) {
-    const size_t stretches = buckets_.size >> log_length;
-    const unsigned log_count =
-        std::min(recipe_.log_row_size() - log_length,
-                 stretches > size_t{4} * recipe_.tuning.resident_threads ? 4U : 2U);
-    launch_for_points<F>(
-        stream, stretches >> log_count,
-        FoldStretches<F>{buckets_.template as<StoredXyzz<F>>(), log_length, log_count});
-    log_length += log_count;
-  }
+  const unsigned log_row_size = recipe_.log_row_size();
+  fold_bits(stream, buckets_, log_row_size);
+  launch_for_points<F>(stream, buckets_.size >> log_row_size,
+                       WeighBits<F>{buckets_.template as<StoredXyzz<F>>(), log_row_size});
   for (size_t member = 0; member < members_; ++member) {
-    const size_t rows = recipe_.bucket_count() >> recipe_.log_row_size();
+    const size_t rows = recipe_.bucket_count() >> log_row_size;
     stream.copy_row_starts(
         buckets_.subspan(member * recipe_.bucket_count(), recipe_.bucket_count()).bytes(), rows,
         bytes_of(std::span(result_of(member)).first(2 * rows)));
@@ -72,10 +77,7 @@ void Msm<Group>::fold(const Stream& stream,
 
   for (const BitSharers& sharers : BitSharers::of_batch(pattern_buckets_.size > 0 ? members_ : 0)) {
     const auto buckets = pattern_buckets_.subspan(sharers.first_bucket(), sharers.bucket_count());
-    for (unsigned bit = sharers.count; bit-- > 0;) {
-      launch_for_points<F>(stream, size_t{sharers.count - bit} << bit,
-                           FoldPatterns<F>{buckets.template as<StoredXyzz<F>>(), bit});
-    }
+    fold_bits(stream, buckets, sharers.count);
     for (size_t i = 0; i < sharers.count; ++i) {
       stream.copy(buckets.subspan(size_t{1} << i, 1).bytes(),
                   bytes_of(std::span(result_of(sharers.first + i)).last(1)));
