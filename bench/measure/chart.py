@@ -30,8 +30,10 @@ def draw_proofs(axes: Any, results: Json) -> None:
         "Plain key": results["porep"],
         "Derived key, with data": results["derived_porep"]["with_data"],
         "Derived key, empty": results["derived_porep"]["empty"],
-        **{f"The same in {size} GiB": results[f"derived_porep_{size}"] for size in (23, 15, 9.5)},
     }
+    for size in (23, 15, 9.5):
+        if run := results.get(f"derived_porep_{size}"):
+            runs[f"The same in {size} GiB"] = run
     done = [0.0] * len(runs)
     for stage in STAGES:
         # The witness sums of all a proof's partitions are made in one batch.
