@@ -228,7 +228,7 @@ class PlanForPorep : public testing::Test {
   std::pair<MemoryPlan, cuda::Forecast> choose(const KeyShape& shape, double gibibytes,
                                                uint64_t host, cuda::Rates rates) const {
     const Tuning tuning = Tuning::of({90, 132, 1980});
-    const EngineSettings settings{.host_budget = host * kGiB};
+    const EngineSettings settings{.host_budget = host * kGiB, .takes_uploads = true};
     const DeviceInfo device{.total_bytes = static_cast<uint64_t>(gibibytes * kGiB),
                             .context_bytes = tuning.context_bytes};
     const Room room = KeyPools::of({device}, settings).front().room_for(ProofKind::porep, settings);
@@ -249,6 +249,14 @@ TEST_F(PlanForPorep, MovesLittleOnASmallHostAndSharesWhatItReads) {
     EXPECT_LE(forecast.bus_bytes, most_bytes);
     EXPECT_LT(2 * forecast.sustained, forecast.alone);
   }
+}
+
+// Beside a copy of the quotient's section, a budget of 16 GiB holds the witnesses of three jobs.
+TEST_F(PlanForPorep, SharesAReadingOnlyAmongTheJobsThatFitBesideTheCopy) {
+  const cuda::Rates slow_disk{.bus = 53e9, .disk = 0.5e9};
+  const cuda::Forecast tight = choose(derived, 9.5, 16, slow_disk).second;
+  EXPECT_NEAR(tight.alone / tight.sustained, 3, 0.3);
+  EXPECT_LT(choose(derived, 9.5, 20, slow_disk).second.sustained, 0.6 * tight.sustained);
 }
 
 TEST_F(PlanForPorep, KeepsMoreOnTheCardWhereTheBusIsSlowAndNamesTheLimit) {

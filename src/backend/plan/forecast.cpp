@@ -34,12 +34,18 @@ class JobWork {
         rates_(rates),
         rows_(by_form(shape.form(), RowUse{1, 1}, rows)) {}
 
-  // With so many jobs on the carousel, whose witnesses may take memory from the host's copy.
+  // A job joins others on the carousel only if that leaves the host's copy all the bases that every
+  // partition reads.
+  bool has_room_for(size_t jobs) const {
+    return copy_beside(jobs) >=
+           std::min(room_.copy_bytes, plan_.footprint.streamed_for_each_partition);
+  }
+
+  // With so many jobs on the carousel.
   Forecast forecast(size_t jobs) const {
     const auto partitions = static_cast<double>(room_.job_partitions);
     const auto batches = static_cast<double>(divide_up(room_.job_partitions, plan_.batch));
-    const uint64_t witnesses = jobs * room_.job_partitions * Witness::size_in_bytes(shape_.circuit);
-    const uint64_t copy = left_after(room_.copy_bytes, left_after(witnesses, room_.witness_bytes));
+    const uint64_t copy = copy_beside(jobs);
     const Footprint& size = plan_.footprint;
 
     const Load scalars = finding_scalars() * partitions;
@@ -62,6 +68,12 @@ class JobWork {
   }
 
  private:
+  // Witnesses that overflow their own share take memory from the host's copy.
+  uint64_t copy_beside(size_t jobs) const {
+    const uint64_t witnesses = jobs * room_.job_partitions * Witness::size_in_bytes(shape_.circuit);
+    return left_after(room_.copy_bytes, left_after(witnesses, room_.witness_bytes));
+  }
+
   // The card is the limit unless it waits for more than a fifth of the time.
   static Forecast::Limit limit_of(const Load& all, double seconds) {
     if (all.gpu > 0.8 * seconds) return Forecast::Limit::gpu;
@@ -135,8 +147,9 @@ Forecast Forecast::of(const MemoryPlan& plan, const KeyShape& shape, const Room&
                       const Rates& rates, RowUse rows) {
   const JobWork work(plan, shape, room, rates, rows);
   Forecast best = work.forecast(1);
-  for (size_t jobs = 2;
-       plan.carousel && jobs <= std::min(plan.carousel->seats, Forecast::kOpenRequests); ++jobs) {
+  const size_t most_jobs =
+      plan.carousel ? std::min(plan.carousel->seats, Forecast::kOpenRequests) : 1;
+  for (size_t jobs = 2; jobs <= most_jobs && work.has_room_for(jobs); ++jobs) {
     const Forecast shared = work.forecast(jobs);
     if (shared.sustained >= best.sustained) continue;
     best.sustained = shared.sustained;
