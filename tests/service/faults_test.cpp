@@ -16,7 +16,7 @@ class PretendDaemon : public PretendMachine {
  public:
   PretendDaemon(size_t device_count, Clock::duration stall_timeout)
       : daemon_({.listen = "127.0.0.1:0",
-                 .engine = {.stall_timeout = stall_timeout},
+                 .engine = {.stall_timeout = stall_timeout, .takes_uploads = true},
                  .log_level = "error"},
                 {catalog(), devices(std::vector<uint64_t>(device_count, 48), Keys::streamed)}) {
     await([&] { return sum_of("grotto_device_in_service") == static_cast<double>(device_count); });

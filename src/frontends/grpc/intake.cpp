@@ -24,7 +24,9 @@ constexpr auto kTimeWithoutMeter = std::chrono::seconds(60);
 Intake::Intake(uint64_t quota, const TrafficMeter& meter)
     : quota_(quota),
       meter_(meter),
-      watcher_([this](const std::stop_token& stop) { watch(stop); }) {}
+      watcher_([this](const std::stop_token& stop) { watch(stop); }) {
+  if (quota == 0) throw std::logic_error("the budget sets nothing aside for arriving requests");
+}
 
 void Intake::configure(grpc::ServerBuilder& builder) const {
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(quota_));
