@@ -81,7 +81,7 @@ void Daemon::reload(const ReadConfig& read_config) {
     return log().error(fmt::format("the reload changed nothing: {}", error.what()));
   }
   state_.log.set_level(config.log_level);
-  state_.set_gates(config);
+  if (plan.takes_allow_lists) state_.set_gates(config);
   if (plan.tls) grpc_->replace_tls(std::move(*plan.tls));
 
   // The folder is free to change until the journal is opened.

@@ -8,6 +8,7 @@ namespace grotto {
 // What a running daemon can take from a configuration that it has read again.
 struct ReloadPlan {
   std::optional<TlsSecrets> tls;  // None if there is no TLS port, or it must stay as it is.
+  bool takes_allow_lists = false;
   std::set<std::string> keys_that_need_restart;
   std::vector<std::string> warnings;
 

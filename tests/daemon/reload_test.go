@@ -81,6 +81,14 @@ func TestReloadAppliesAllowListsToOpenConnectionsTooAndLosesNoJob(t *testing.T) 
 	wantProof(t, r, proving.result(t))
 }
 
+func TestReloadKeepsTheListOfAPortThatTheFileHasNarrowed(t *testing.T) {
+	d := serve(t, "daemon.status_listen = '0.0.0.0:0'\ndaemon.status_allow = ['127.0.0.4']")
+	wantText(t, d.reload(t, withStatusPages), "the allow-lists stay as they were",
+		"daemon.status_listen has changed, which takes a restart")
+	code, _ := d.getFrom(t, "127.0.0.2", "/healthz")
+	wantEqual(t, "code for a stranger", code, http.StatusForbidden)
+}
+
 func TestReloadAppliesCertificatesAndTheToken(t *testing.T) {
 	first, second := certify(t, "first", nil, time.Hour), certify(t, "second", nil, time.Hour)
 	tokenFile := tempFile(t, "token", testToken)
