@@ -2,6 +2,8 @@
 
 #include <grpcpp/create_channel.h>
 
+#include <regex>
+
 #include "api/message_text.h"
 #include "api/proving.grpc.pb.h"
 #include "api/request_message.h"
@@ -9,6 +11,7 @@
 #include "api/timeline.grpc.pb.h"
 #include "base/error.h"
 #include "cli/commands.h"
+#include "service/config/config_values.h"
 #include "service/net/credentials.h"
 
 namespace grotto::cli {
@@ -60,11 +63,14 @@ std::shared_ptr<grpc::Channel> channel_of(const Client& client) {
   const std::scoped_lock lock(client.connection->mutex);
   std::shared_ptr<grpc::Channel>& channel = client.connection->channel;
   if (channel && !has_failed(*channel)) return channel;
+  const std::string target = target_of(client.address);
+  // gRPC would take a lone number for a host's name, and wrap a port that is too large.
+  if (std::regex_match(target, std::regex(R"(([^/]*:)?\d+)"))) parse_socket_path(target);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageSize);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // Or it would inherit the failure.
-  channel = grpc::CreateCustomChannel(target_of(client.address), credentials_of(client), arguments);
+  channel = grpc::CreateCustomChannel(target, credentials_of(client), arguments);
   return channel;
 }
 
@@ -82,8 +88,12 @@ Response call(const Client& client,
     Response response;
     const grpc::Status status = (Stub(channel).*method)(&context, request, &response);
     if (status.ok()) return response;
-    if (is_last_try || status.error_code() != grpc::UNAVAILABLE || !has_failed(*channel))
+    if (status.error_code() != grpc::UNAVAILABLE || !has_failed(*channel))
       throw Error(cause_of(status.error_code()), "{}: {}", client.address, status.error_message());
+    if (is_last_try) {
+      throw Error(Cause::host, "{}: {}; check that a daemon runs at that address", client.address,
+                  status.error_message());
+    }
   }
 }
 

@@ -212,3 +212,10 @@ func wantFailure(t *testing.T, got *result, prefix string, messageParts ...strin
 	}
 	wantText(t, got.ErrorMessage, messageParts...)
 }
+
+func TestAnAddressWithNoHostOrTooLargeAPortIsRefused(t *testing.T) {
+	for _, address := range []string{"9820", "127.0.0.1:99999", "http://[::1]:65536"} {
+		refusal := fail(t, (&daemon{address: address}).tool(t, "jobs"))
+		wantText(t, refusal.stderr, "is not an address such as")
+	}
+}

@@ -119,8 +119,9 @@ void throw_if_any_failed(const Replies& replies) {
   if (failure == replies.end()) return;
   throw Error(Cause::host, "{} of {} proofs failed, the first with: {}",
               replies.size() - proofs_among(replies).size(), replies.size(),
-              failure->result.error_message().empty() ? "no reason given"
-                                                      : failure->result.error_message());
+              failure->result.error_message().empty()
+                  ? cuzk::v1::AwaitProofResponse::Status_Name(failure->result.status())
+                  : failure->result.error_message());
 }
 
 }  // namespace grotto::cli
