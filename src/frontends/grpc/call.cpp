@@ -25,6 +25,11 @@ void Call::read() {
   if (!has_ended_) StartRead(&request_);
 }
 
+size_t Call::request_size() const {
+  const std::scoped_lock lock(mutex_);
+  return request_size_;
+}
+
 grpc::ByteBuffer Call::take_request() {
   grpc::ByteBuffer bytes;
   bytes.Swap(&request_);
@@ -74,6 +79,7 @@ void Call::OnReadDone(bool is_whole) {
   std::unique_lock lock(mutex_);
   if (has_ended_) return;
   has_request_ = true;
+  request_size_ = request_.Length();
   lock.unlock();
   on_request_(self_);
 }

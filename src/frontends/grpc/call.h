@@ -28,6 +28,7 @@ class Call final : public grpc::ServerGenericBidiReactor {
   const std::string& peer() const { return peer_; }
   std::chrono::system_clock::time_point deadline() const { return deadline_; }
   bool has_request() const;
+  size_t request_size() const;  // Zero until it is whole.
   bool has_ended() const;
 
   void read();  // Until then, flow control holds the sender back.
@@ -56,6 +57,7 @@ class Call final : public grpc::ServerGenericBidiReactor {
   mutable std::mutex mutex_;
   std::list<grpc::ByteBuffer> outgoing_;  // gRPC is writing the first.
   bool has_request_ = false;
+  size_t request_size_ = 0;
   bool has_ended_ = false;
   bool has_hung_up_ = false;
   std::function<void()> on_hang_up_;

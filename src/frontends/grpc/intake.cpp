@@ -14,6 +14,9 @@ namespace {
 // What a caller may send of a request that is not being read.
 constexpr int kUnreadWindow = 64 * kKiB;
 
+// A smaller request leaves too little in shared buffers for its turn to be held.
+constexpr size_t kLargeRequest = 4 * kMiB;
+
 // A connection with a request under way must bring this much in each period.
 constexpr uint64_t kLeastProgress = 640 * kKiB;
 constexpr auto kPeriod = std::chrono::seconds(10);
@@ -22,9 +25,7 @@ constexpr auto kTimeWithoutMeter = std::chrono::seconds(60);
 }  // namespace
 
 Intake::Intake(uint64_t quota, const TrafficMeter& meter)
-    : quota_(quota),
-      meter_(meter),
-      watcher_([this](const std::stop_token& stop) { watch(stop); }) {
+    : quota_(quota), meter_(meter), watcher_([this](const std::stop_token& stop) { watch(stop); }) {
   if (quota == 0) throw std::logic_error("the budget sets nothing aside for arriving requests");
 }
 
@@ -52,7 +53,12 @@ void Intake::read_in_turn(Call::Pointer call) {
 
 void Intake::remove(const Call& call) {
   const std::scoped_lock lock(mutex_);
-  readings_.remove_if([&](const Reading& reading) { return reading.call.get() == &call; });
+  const auto reading =
+      std::ranges::find(readings_, &call, [](const Reading& other) { return other.call.get(); });
+  if (reading == readings_.end()) return;
+  if (reading->has_turn && call.request_size() >= kLargeRequest)
+    held_turns_.push_back({call.peer()});
+  readings_.erase(reading);
   give_turns();
 }
 
@@ -65,13 +71,24 @@ void Intake::begin_reading(Call::Pointer call, bool has_turn) {
 // Turns go alternately to the newest call, which may be a PoSt that came after a burst of sealing,
 // and to the oldest, so that no call waits for ever.
 void Intake::give_turns() {
-  const auto turns = static_cast<ptrdiff_t>(quota_ / EngineSettings::kLargestUpload);
+  held_turns_.remove_if([&](const HeldTurn& turn) { return is_free(turn); });
+  const auto turns =
+      static_cast<ptrdiff_t>(quota_ / EngineSettings::kLargestUpload - held_turns_.size());
   while (!waiting_.empty() && std::ranges::count_if(readings_, &Reading::has_turn) < turns) {
     const auto next = is_oldest_next_ ? waiting_.begin() : std::prev(waiting_.end());
     is_oldest_next_ = !is_oldest_next_;
     begin_reading(std::move(*next), /*has_turn=*/true);
     waiting_.erase(next);
   }
+}
+
+// The time limit keeps one stalled upload from holding the turns of all that ended beside it.
+bool Intake::is_free(const HeldTurn& turn) const {
+  return Clock::now() - turn.since > kPeriod ||
+         std::ranges::none_of(readings_, [&](const Reading& reading) {
+           return reading.has_turn && reading.began < turn.since &&
+                  reading.call->peer() == turn.peer;
+         });
 }
 
 void Intake::end_if_stalled(Reading& reading) const {

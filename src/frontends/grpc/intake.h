@@ -30,11 +30,20 @@ class Intake {
     Call::Pointer call;
     bool has_turn;
     uint64_t traffic = 0;  // The meter's count, as of the last progress.
-    Clock::time_point last_progress = Clock::now();
+    Clock::time_point began = Clock::now();
+    Clock::time_point last_progress = began;
+  };
+
+  // gRPC reads a connection into buffers that its calls share. So a large request's memory is not
+  // free, and its turn is held, until the uploads that arrived beside it have left too.
+  struct HeldTurn {
+    std::string peer;
+    Clock::time_point since = Clock::now();
   };
 
   void begin_reading(Call::Pointer call, bool has_turn);
   void give_turns();
+  bool is_free(const HeldTurn& turn) const;
   void end_if_stalled(Reading& reading) const;
   void watch(const std::stop_token& stop);
 
@@ -45,6 +54,7 @@ class Intake {
   std::list<Call::Pointer> waiting_;
   bool is_oldest_next_ = false;
   std::list<Reading> readings_;
+  std::list<HeldTurn> held_turns_;
   std::jthread watcher_;
 };
 
