@@ -1,3 +1,4 @@
+#include "api/device_number.h"
 #include "base/error.h"
 #include "base/os/file.h"
 #include "cli/client.h"
@@ -37,7 +38,7 @@ Report trace_of(const v1::Timeline& timeline) {
     processes[devices + span.job()] = fmt::format("job {}: {}", span.job(), span.request_id());
     add(span, devices + span.job(), track_in_job);
     if (!span.is_device_work()) return;
-    processes[1 + span.device()] = fmt::format("device {}: {}", span.device(),
+    processes[1 + span.device()] = fmt::format("device {}: {}", device_number(timeline, span.device()),
                                                timeline.devices(static_cast<int>(span.device())));
     add(span, 1 + span.device(), track_in_device);
   };
@@ -66,6 +67,7 @@ Report summary_of(const v1::Timeline& timeline, int device) {
   std::map<std::string, double> by_cause;
   for (const IdleGap& gap : use.gaps) by_cause[gap.cause] += gap.end - gap.start;
   Report summary{{"device", timeline.devices(device)},
+{"number", device_number(timeline, device)},
                  {"seconds", use.end - use.start},
                  {"busy_share", use.busy_share()},
                  {"idle_seconds_by_cause", by_cause},
@@ -81,8 +83,8 @@ Report summary_of(const v1::Timeline& timeline, int device) {
   return summary;
 }
 
-void print_summary(const Report& summary, size_t device) {
-  fmt::print("[{}] {}: {:.1f}% busy over {:.1f} s\n", device, summary["device"].get<std::string>(),
+void print_summary(const Report& summary) {
+  fmt::print("[{}] {}: {:.1f}% busy over {:.1f} s\n", summary["number"].get<uint32_t>(), summary["device"].get<std::string>(),
              100 * summary["busy_share"].get<double>(), summary["seconds"].get<double>());
   for (const auto& entry : summary["idle_seconds_by_cause"].items()) {
     fmt::print("  idle {:8.3f} s in all: {}\n", entry.value().get<double>(), entry.key());
@@ -118,7 +120,7 @@ struct ShowTimeline {
     Report summaries = Report::array();
     for (int device = 0; device < timeline.devices_size(); ++device) {
       summaries.push_back(summary_of(timeline, device));
-      if (!json) print_summary(summaries.back(), device);
+      if (!json) print_summary(summaries.back());
     }
     if (json)
       return print_json({{"devices", summaries}, {"under_way", under_way_report(timeline)}});

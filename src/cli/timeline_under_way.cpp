@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "api/device_number.h"
 #include "base/error.h"
 #include "cli/timeline_analysis.h"
 #include "engine/observer.h"
@@ -9,14 +10,14 @@
 namespace grotto::cli {
 namespace {
 
-std::string line_about(const v1::StageSpan& span) {
+std::string line_about(const v1::Timeline& timeline, const v1::StageSpan& span) {
   std::string line =
       fmt::format("job {} {} ({}", span.job(), quote(span.request_id()), span.proof_kind());
   if (span.has_miner()) line += fmt::format(", f0{}", span.miner());
   if (span.has_sector()) line += fmt::format(", sector {}", span.sector());
   line += fmt::format("): {} for {:.1f} s", span.stage(), span.end() - span.start());
   if (span.has_partition()) line += fmt::format(", partition {}", span.partition());
-  if (span.has_device()) line += fmt::format(", device {}", span.device());
+  if (span.has_device()) line += fmt::format(", device {}", device_number(timeline, span.device()));
   return line;
 }
 
@@ -33,7 +34,7 @@ Report under_way_report(const v1::Timeline& timeline) {
                       {"stage", span.stage()},
                       {"seconds", span.end() - span.start()},
                       {"partition", span.has_partition() ? Report(span.partition()) : Report()},
-                      {"device", span.has_device() ? Report(span.device()) : Report()}});
+                      {"device", span.has_device() ? Report(device_number(timeline, span.device())) : Report()}});
   }
   return stages;
 }
@@ -50,7 +51,7 @@ void print_under_way(const v1::Timeline& timeline) {
     if (span->stage() == stage::kQueue) {
       waits.push_back(span->end() - span->start());
     } else {
-      fmt::print("  {}\n", line_about(*span));
+      fmt::print("  {}\n", line_about(timeline, *span));
     }
   }
   if (!waits.empty())

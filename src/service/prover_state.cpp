@@ -9,6 +9,12 @@ EngineSettings settings_of(const Config& config) {
   return settings;
 }
 
+DeviceNumbers numbers_of(const Backends& devices) {
+  DeviceNumbers numbers;
+  for (const auto& device : devices) numbers.push_back(device->info().ordinal);
+  return numbers;
+}
+
 }  // namespace
 
 Machine Machine::of(const Config& config) {
@@ -18,8 +24,9 @@ Machine Machine::of(const Config& config) {
 
 ProverState::ProverState(const Config& config, Machine machine)
     : settings(settings_of(config)),
-      log(config.log_level, config.log_format, config.log_timeline, config.log_stream),
-      metrics(machine.devices.size()),
+      log(config.log_level, config.log_format, config.log_timeline, config.log_stream, numbers_of(machine.devices)),
+      metrics(numbers_of(machine.devices)),
+      history(numbers_of(machine.devices)),
       readiness(config, lotus),
       engine(std::move(machine.catalog), std::move(machine.devices), settings,
              {&log, &metrics, &timeline, &history, &recent_jobs, &readiness}) {

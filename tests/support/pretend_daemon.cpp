@@ -9,6 +9,7 @@
 #include <iostream>
 
 #include "daemon/daemon.h"
+#include "engine/devices/devices.h"
 #include "engine/pretend_machine.h"
 
 namespace grotto::test {
@@ -29,8 +30,10 @@ void serve_pretending(const std::vector<std::string>& args) {
   PretendMachine machine;
   for (const std::string& order : std::span(args).subspan(2)) obey(machine, order);
   const std::vector<uint64_t> cards(std::stoul(args.at(1)), kCardGibibytes);
-  const Daemon daemon(Config::read(args.at(0)),
-                      {machine.catalog(), machine.devices(cards, Keys::resident)});
+  const Config config = Config::read(args.at(0));
+  Backends devices = machine.devices(cards, Keys::resident);
+  if (!config.devices.cards.empty()) devices = pick_cards(std::move(devices), config.devices.cards);
+  const Daemon daemon(config, {machine.catalog(), std::move(devices)});
   daemon.log().info("ready, serving on " + daemon.address());
   for (std::string order; std::getline(std::cin, order);) {
     obey(machine, order);

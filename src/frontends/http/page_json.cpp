@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "api/device_number.h"
 #include "api/kind_labels.h"
 #include "frontends/http/status_json.h"
 #include "service/report/introspection.h"
@@ -24,9 +25,9 @@ void add_origin(json& job, std::optional<uint64_t> miner, std::optional<uint64_t
   if (sector) job["sector"] = std::to_string(*sector);
 }
 
-// Each span is [stage, start, end, partition, device, whether it is the device's own work, whether
-// it is under way].
-void add_to_its_job(std::map<uint64_t, json>& jobs, const v1::StageSpan& span, bool is_under_way) {
+// Each span is [stage, start, end, partition, the device's number, whether it is the device's own
+// work, whether it is under way].
+void add_to_its_job(std::map<uint64_t, json>& jobs, const v1::Timeline& timeline, const v1::StageSpan& span, bool is_under_way) {
   json& job = jobs[span.job()];
   if (job.is_null())
     job = {{"number", span.job()}, {"id", span.request_id()}, {"kind", span.proof_kind()}};
@@ -36,13 +37,13 @@ void add_to_its_job(std::map<uint64_t, json>& jobs, const v1::StageSpan& span, b
   job["spans"].push_back(json::array(
       {span.stage(), to_nearest_microsecond(span.start()), to_nearest_microsecond(span.end()),
        span.has_partition() ? json(span.partition()) : json(),
-       span.has_device() ? json(span.device()) : json(), span.is_device_work(), is_under_way}));
+       span.has_device() ? json(device_number(timeline, span.device())) : json(), span.is_device_work(), is_under_way}));
 }
 
 json waterfall_of(const v1::Timeline& timeline) {
   std::map<uint64_t, json> jobs;
-  for (const v1::StageSpan& span : timeline.spans()) add_to_its_job(jobs, span, false);
-  for (const v1::StageSpan& span : timeline.under_way()) add_to_its_job(jobs, span, true);
+  for (const v1::StageSpan& span : timeline.spans()) add_to_its_job(jobs, timeline, span, false);
+  for (const v1::StageSpan& span : timeline.under_way()) add_to_its_job(jobs, timeline, span, true);
   for (const v1::UnprovedJob& unproved : timeline.unproved_jobs()) {
     if (!jobs.contains(unproved.job())) continue;
     jobs[unproved.job()]["ending"] = {
@@ -55,7 +56,7 @@ json waterfall_of(const v1::Timeline& timeline) {
   for (int i = 0; i < timeline.devices_size(); ++i) {
     // A daemon of an earlier release gives no states.
     const std::string state = i < timeline.device_states_size() ? timeline.device_states(i) : "";
-    waterfall["devices"].push_back({{"name", timeline.devices(i)}, {"state", state}});
+    waterfall["devices"].push_back({{"number", device_number(timeline, i)}, {"name", timeline.devices(i)}, {"state", state}});
   }
   for (auto& [number, job] : jobs) waterfall["jobs"].push_back(std::move(job));
   return waterfall;
@@ -96,7 +97,7 @@ json loaded_keys_of(const Snapshot& snapshot) {
   json keys = json::array();
   for (const auto& key : snapshot.engine.keys) {
     keys.push_back({{"circuit", key.circuit.name()},
-                    {"device", key.device},
+                    {"device", snapshot.devices.at(key.device).ordinal},
                     {"bytes", key_bytes(key)},
                     {"is_ready", key.is_ready},
                     {"users", key.users},

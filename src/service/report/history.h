@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "engine/observer.h"
+#include "service/report/device_numbers.h"
 
 namespace grotto {
 
@@ -28,6 +29,8 @@ class History final : public Observer {
     bool has_kind = true;   // If not, the tag's kind means nothing.
   };
 
+  explicit History(DeviceNumbers device_numbers) : device_numbers_(std::move(device_numbers)) {}
+
   void retried(const JobTag& job, size_t device, const Error& error) override;
   void job_ended(const JobTag& job, const Outcome& outcome) override;
   void refused(const JobTag& job, const Error& error);
@@ -40,6 +43,7 @@ class History final : public Observer {
  private:
   void add(Failure failure);
 
+  DeviceNumbers device_numbers_;
   mutable std::mutex mutex_;
   std::deque<Proved> proofs_;
   std::deque<Failure> failures_;

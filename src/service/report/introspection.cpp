@@ -39,6 +39,7 @@ v1::Timeline timeline_message(const ProverState& state) {
   const Clock::time_point now = Clock::now();
   for (const DeviceStatus& device : engine.devices) {
     message.add_devices(device.name);
+    message.add_device_numbers(device.ordinal);
     message.add_device_states(why_idle(device));
   }
   for (const StageRecord& record : ended) *message.add_spans() = span_message(record, state.start);

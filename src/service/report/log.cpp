@@ -64,10 +64,12 @@ struct Log::Entry {
   nlohmann::json fields;  // A text log leaves these out, so the message must say it all.
 };
 
-Log::Log(const std::string& level, LogFormat format, bool with_timeline, Stream stream)
+Log::Log(const std::string& level, LogFormat format, bool with_timeline, Stream stream,
+         DeviceNumbers device_numbers)
     : least_level_(spdlog::level::from_str(level)),
       format_(format),
       with_timeline_(with_timeline),
+      device_numbers_(std::move(device_numbers)),
       writer_(stream, std::bind_front(&Log::describe_loss, this)) {
   if (with_timeline && stream != Stream::error)
     timeline_writer_.emplace(Stream::error, std::bind_front(&Log::describe_loss, this));
@@ -101,7 +103,7 @@ void Log::stage_ended(const StageRecord& record) {
 
   nlohmann::json fields{{"stage", record.span.stage}, {"seconds", record.span.seconds()}};
   if (record.partition) fields["partition"] = *record.partition;
-  if (record.device) fields["device"] = *record.device;
+  if (record.device) fields["device"] = device_numbers_.at(*record.device);
   write({level,
          fmt::format("{}: {} took {:.3f} s", name_of(record.job), record.span.stage,
                      record.span.seconds()),
@@ -116,11 +118,12 @@ void Log::key_opened(const CircuitId& id, KeyForm form, const std::string& path)
 }
 
 void Log::retried(const JobTag& job, size_t device, const Error& error) {
+  const unsigned number = device_numbers_.at(device);
   const bool is_on_device = error.cause() == Cause::device || error.cause() == Cause::device_full;
   write({spdlog::level::warn,
          fmt::format("{} will be tried again after a failure{}: {}", name_of(job),
-                     is_on_device ? fmt::format(" on device {}", device) : "", error.what()),
-         fields_of(job, "retried", {{"device", device}, {"error", error.what()}})});
+                     is_on_device ? fmt::format(" on device {}", number) : "", error.what()),
+         fields_of(job, "retried", {{"device", number}, {"error", error.what()}})});
 }
 
 void Log::job_ended(const JobTag& job, const Outcome& outcome) {
@@ -137,12 +140,12 @@ void Log::job_ended(const JobTag& job, const Outcome& outcome) {
          fields_of(job, event, account_of(outcome))});
 }
 
-void Log::service_changed(size_t device, const DeviceStatus& status) {
+void Log::service_changed(size_t /*device*/, const DeviceStatus& status) {
   auto level = status.service == Service::out ? spdlog::level::err : spdlog::level::warn;
   if (status.service == Service::serving) level = spdlog::level::info;
   write({level,
          status.describe(),
-         {{"event", "device"}, {"device", device}, {"service", service_name(status.service)}}});
+         {{"event", "device"}, {"device", status.ordinal}, {"service", service_name(status.service)}}});
 }
 
 void Log::refused(const JobTag& job, const Error& error) const {

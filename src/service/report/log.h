@@ -4,6 +4,7 @@
 
 #include "engine/observer.h"
 #include "service/config/config.h"
+#include "service/report/device_numbers.h"
 #include "service/report/log_writer.h"
 
 namespace grotto {
@@ -14,7 +15,7 @@ class Log final : public Observer {
  public:
   // `with_timeline` adds cuzk's TIMELINE lines, which go to standard error whatever `stream` is.
   Log(const std::string& level, LogFormat format, bool with_timeline,
-      Stream stream = Stream::error);
+      Stream stream = Stream::error, DeviceNumbers device_numbers = {});
 
   uint64_t dropped_lines() const {
     return writer_.dropped_lines() + (timeline_writer_ ? timeline_writer_->dropped_lines() : 0);
@@ -52,6 +53,7 @@ class Log final : public Observer {
   std::atomic<int> least_level_;  // As spdlog numbers them.
   LogFormat format_;
   bool with_timeline_;
+  DeviceNumbers device_numbers_;
   Clock::time_point start_ = Clock::now();
   mutable LogWriter writer_;
   std::optional<LogWriter> timeline_writer_;  // Only if `writer_` has another stream.

@@ -48,10 +48,10 @@ Labels labels_of(Denial denial) {
   return {{"reason", denial == Denial::address ? "address" : "token"}};
 }
 
-Labels labels_of(size_t device) { return {{"device", std::to_string(device)}}; }
+Labels labels_of(unsigned device_number) { return {{"device", std::to_string(device_number)}}; }
 
-Labels labels_of(size_t device, Fault fault) {
-  Labels labels = labels_of(device);
+Labels labels_of(unsigned device_number, Fault fault) {
+  Labels labels = labels_of(device_number);
   labels["fault"] = std::array{"error", "wrong_proof", "stall"}.at(static_cast<size_t>(fault));
   return labels;
 }
@@ -158,22 +158,22 @@ std::vector<prometheus::MetricFamily> series_of(const Snapshot& snapshot) {
   set("process_threads", "Threads.", count_entries("/proc/self/task"));
   set("process_open_fds", "Open file descriptors.", count_entries("/proc/self/fd"));
   set("process_max_fds", "The limit on open file descriptors.", sysconf(_SC_OPEN_MAX));
-  for (size_t i = 0; i < snapshot.devices.size(); ++i) {
-    set("grotto_device_free_bytes", "Free GPU memory.", snapshot.devices[i].free_bytes,
-        labels_of(i));
+  for (const DeviceStatus& device : snapshot.devices) {
+    set("grotto_device_free_bytes", "Free GPU memory.", device.free_bytes,
+        labels_of(device.ordinal));
     set("grotto_device_in_service", "1 if the device is fit to be given work.",
-        snapshot.devices[i].service == Service::serving, labels_of(i));
+        device.service == Service::serving, labels_of(device.ordinal));
     set("grotto_device_paused", "1 if an operator has paused the device.",
-        snapshot.devices[i].is_paused, labels_of(i));
+        device.is_paused, labels_of(device.ordinal));
     set("grotto_device_info", "Always 1. The labels say which card the device is.", 1,
-        {{"device", std::to_string(i)},
-         {"name", snapshot.devices[i].name},
-         {"pci_address", snapshot.devices[i].pci_address},
-         {"uuid", snapshot.devices[i].uuid}});
+        {{"device", std::to_string(device.ordinal)},
+         {"name", device.name},
+         {"pci_address", device.pci_address},
+         {"uuid", device.uuid}});
   }
   for (const auto& key : snapshot.engine.keys) {
     set("grotto_key_bytes", "Memory held by a key and the work done with it.", key_bytes(key),
-        {{"circuit", key.circuit.name()}, {"device", std::to_string(key.device)}});
+        {{"circuit", key.circuit.name()}, {"device", std::to_string(snapshot.devices.at(key.device).ordinal)}});
   }
   add_lotus_series(registry, snapshot.lotus);
   counter(registry, "grotto_log_lines_dropped_total",
@@ -234,7 +234,7 @@ uint64_t Metrics::Totals::sum(const std::map<ProofKind, uint64_t>& counts) {
   return total;
 }
 
-Metrics::Metrics(size_t device_count) : families_(std::make_unique<Families>()) {
+Metrics::Metrics(DeviceNumbers device_numbers) : device_numbers_(std::move(device_numbers)), families_(std::make_unique<Families>()) {
   // Start every series at 0, or Prometheus would not see its first event as an increase.
   for (const ProofKind kind : kProofKinds) {
     for (auto* family :
@@ -249,7 +249,7 @@ Metrics::Metrics(size_t device_count) : families_(std::make_unique<Families>()) 
   families_->unproved.Add(labels_without_kind());
   for (const Denial denial : {Denial::address, Denial::token})
     families_->denied.Add(labels_of(denial));
-  for (size_t device = 0; device < device_count; ++device) {
+  for (const unsigned device : device_numbers_) {
     families_->retries.Add(labels_of(device));
     for (const Fault fault : {Fault::error, Fault::wrong_proof, Fault::stall})
       families_->faults.Add(labels_of(device, fault));
@@ -264,16 +264,15 @@ void Metrics::stage_ended(const StageRecord& record) {
   Labels labels = labels_of(record.job.kind);
   labels["stage"] = record.span.stage;
   families_->stages.Add(labels, bounds).Observe(record.span.seconds());
-  if (record.span.stage == stage::kDevice && record.device) {
-    families_->bus.Add(labels_of(*record.device)).Increment(static_cast<double>(record.bus_bytes));
-  }
-  if (record.is_device_work && record.device) {
-    families_->busy.Add(labels_of(*record.device)).Increment(record.span.seconds());
-  }
+  if (!record.device) return;
+  const Labels device = labels_of(device_numbers_.at(*record.device));
+  if (record.span.stage == stage::kDevice)
+    families_->bus.Add(device).Increment(static_cast<double>(record.bus_bytes));
+  if (record.is_device_work) families_->busy.Add(device).Increment(record.span.seconds());
 }
 
 void Metrics::retried(const JobTag& /*job*/, size_t device, const Error& /*error*/) {
-  families_->retries.Add(labels_of(device)).Increment();
+  families_->retries.Add(labels_of(device_numbers_.at(device))).Increment();
 }
 
 void Metrics::job_ended(const JobTag& job, const Outcome& outcome) {
@@ -301,7 +300,7 @@ void Metrics::job_ended(const JobTag& job, const Outcome& outcome) {
 }
 
 void Metrics::device_faulted(size_t device, Fault fault) {
-  families_->faults.Add(labels_of(device, fault)).Increment();
+  families_->faults.Add(labels_of(device_numbers_.at(device), fault)).Increment();
 }
 
 void Metrics::count_refusal(const JobTag& request, Cause cause) {

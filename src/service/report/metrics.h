@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/observer.h"
+#include "service/report/device_numbers.h"
 #include "service/report/snapshot.h"
 
 namespace grotto {
@@ -22,7 +23,7 @@ class Metrics final : public Observer {
     static uint64_t sum(const std::map<ProofKind, uint64_t>& counts);
   };
 
-  explicit Metrics(size_t device_count);
+  explicit Metrics(DeviceNumbers device_numbers);
   Metrics(const Metrics&) = delete;
   Metrics& operator=(const Metrics&) = delete;
   ~Metrics() override;
@@ -45,6 +46,7 @@ class Metrics final : public Observer {
 
   void count_for_miner(const JobTag& job, std::string_view result);
 
+  DeviceNumbers device_numbers_;
   std::unique_ptr<Families> families_;
 };
 

@@ -97,8 +97,8 @@ function memoryMeter(name, used, limit) {
 }
 
 /** A card that is not in service is not asked how much of its memory is free. */
-function cardMeter({ total, free }, device, { pci_address, uuid }, { state }) {
-  const name = `Device ${device}`;
+function cardMeter({ total, free }, { pci_address, uuid }, { number, state }) {
+  const name = `Device ${number}`;
   const meter = memoryMeter(name, free > 0 ? total - free : null, total);
   if (state) meter.firstChild.append(", ", deviceState(state));
   if (uuid) meter.append(element("span", "id faint", `PCI ${pci_address}, ${uuid}`));
@@ -111,7 +111,7 @@ function showMemory({ memory: { used, reserved, budget, devices }, readiness, wa
     memoryMeter("Host, reserved", reserved, budget),
     ...devices.flatMap((memory, device) => {
       if (memory.total === 0) return []; // The CPU has no memory of its own.
-      return cardMeter(memory, device, readiness.devices[device], waterfall.devices[device]);
+      return cardMeter(memory, readiness.devices[device], waterfall.devices[device]);
     }),
   ]);
 }

@@ -5,7 +5,8 @@
  * @typedef {{time: number, result: string, cause: string}} Ending Of a job that was not proved.
  * @typedef {{number: number, id: string, kind: string, miner?: string, sector?: string,
  *            spans: Array[], ending?: Ending}} Job
- * @typedef {{name: string, state: string}} Device The state is empty if it is taking work.
+ * @typedef {{number: number, name: string, state: string}} Device The state is empty if it is
+ *     taking work.
  * @typedef {{devices: Device[], jobs: Job[], host: string, start_date: number}} Recording
  *     As page_json.cpp writes it.
  * @typedef {{job: Job, stage: string, start: number, end: number, partition: ?number,

@@ -121,7 +121,7 @@ class Waterfall {
     this.#drawLegend(spans, devices);
     this.#head.replaceChildren(
       this.#axis(range),
-      ...devices.map((device, index) => this.#deviceLane(device, index, spans, range)),
+      ...devices.map((device) => this.#deviceLane(device, spans, range)),
       ...(isQueueDeep ? [this.#queueLane(queued, range)] : []),
     );
     this.#root.style.setProperty("--head", `${this.#head.offsetHeight}px`);
@@ -163,7 +163,7 @@ class Waterfall {
     if (this.#root.dataset.colour === "device") {
       this.#legend.replaceChildren(
         entry("host", { stage: "", device: null }),
-        ...devices.map((_, device) => entry(`device ${device}`, { stage: "", device })),
+        ...devices.map(({ number: device }) => entry(`device ${device}`, { stage: "", device })),
       );
       return;
     }
@@ -184,7 +184,7 @@ class Waterfall {
     return element("div", "line axis", label, element("div", "track", ...marks));
   }
 
-  #deviceLane({ name, state }, device, spans, range) {
+  #deviceLane({ number: device, name, state }, spans, range) {
     const here = spans.filter((span) => span.device === device && span.stage !== "upload");
     const busy = range.coverage(here.filter(isOnDevice));
     // What overtakes is shorter than what it overtook, so the shortest are drawn last, on top.
