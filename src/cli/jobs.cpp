@@ -17,7 +17,7 @@ std::string progress_of(const ListedJob& job) {
 }
 
 std::vector<std::string> row_of(const ListedJob& job) {
-  return {std::to_string(job.job()),
+  return {job.job() == 0 ? "-" : std::to_string(job.job()),
           job.proof_kind(),
           job.caller(),
           job.miner().empty() ? "-" : job.miner(),
@@ -69,8 +69,8 @@ struct CancelJob {
   void run() const {
     const v1::JobList cancelled = client->cancel_job(id);
     for (const ListedJob& job : cancelled.jobs()) {
-      fmt::print("Cancelled job {} {}, which was {}.\n", job.job(), quote(job.request_id()),
-                 job.state());
+      const std::string name = job.job() == 0 ? "the call" : fmt::format("job {}", job.job());
+      fmt::print("Cancelled {} {}, which was {}.\n", name, quote(job.request_id()), job.state());
     }
   }
 };

@@ -38,8 +38,9 @@ Report trace_of(const v1::Timeline& timeline) {
     processes[devices + span.job()] = fmt::format("job {}: {}", span.job(), span.request_id());
     add(span, devices + span.job(), track_in_job);
     if (!span.is_device_work()) return;
-    processes[1 + span.device()] = fmt::format("device {}: {}", device_number(timeline, span.device()),
-                                               timeline.devices(static_cast<int>(span.device())));
+    processes[1 + span.device()] =
+        fmt::format("device {}: {}", device_number(timeline, span.device()),
+                    timeline.devices(static_cast<int>(span.device())));
     add(span, 1 + span.device(), track_in_device);
   };
   for (const v1::StageSpan& span : timeline.spans()) {
@@ -66,12 +67,9 @@ Report summary_of(const v1::Timeline& timeline, int device) {
   DeviceUse use = analyse_device(timeline, device);
   std::map<std::string, double> by_cause;
   for (const IdleGap& gap : use.gaps) by_cause[gap.cause] += gap.end - gap.start;
-  Report summary{{"device", timeline.devices(device)},
-{"number", device_number(timeline, device)},
-                 {"seconds", use.end - use.start},
-                 {"busy_share", use.busy_share()},
-                 {"idle_seconds_by_cause", by_cause},
-                 {"longest_gaps", Report::array()}};
+  Report summary{{"device", timeline.devices(device)}, {"number", device_number(timeline, device)},
+                 {"seconds", use.end - use.start},     {"busy_share", use.busy_share()},
+                 {"idle_seconds_by_cause", by_cause},  {"longest_gaps", Report::array()}};
 
   std::ranges::sort(use.gaps, std::greater(),
                     [](const IdleGap& gap) { return gap.end - gap.start; });
@@ -84,8 +82,9 @@ Report summary_of(const v1::Timeline& timeline, int device) {
 }
 
 void print_summary(const Report& summary) {
-  fmt::print("[{}] {}: {:.1f}% busy over {:.1f} s\n", summary["number"].get<uint32_t>(), summary["device"].get<std::string>(),
-             100 * summary["busy_share"].get<double>(), summary["seconds"].get<double>());
+  fmt::print("[{}] {}: {:.1f}% busy over {:.1f} s\n", summary["number"].get<uint32_t>(),
+             summary["device"].get<std::string>(), 100 * summary["busy_share"].get<double>(),
+             summary["seconds"].get<double>());
   for (const auto& entry : summary["idle_seconds_by_cause"].items()) {
     fmt::print("  idle {:8.3f} s in all: {}\n", entry.value().get<double>(), entry.key());
   }

@@ -34,7 +34,8 @@ Report under_way_report(const v1::Timeline& timeline) {
                       {"stage", span.stage()},
                       {"seconds", span.end() - span.start()},
                       {"partition", span.has_partition() ? Report(span.partition()) : Report()},
-                      {"device", span.has_device() ? Report(device_number(timeline, span.device())) : Report()}});
+                      {"device", span.has_device() ? Report(device_number(timeline, span.device()))
+                                                   : Report()}});
   }
   return stages;
 }

@@ -24,7 +24,8 @@ Machine Machine::of(const Config& config) {
 
 ProverState::ProverState(const Config& config, Machine machine)
     : settings(settings_of(config)),
-      log(config.log_level, config.log_format, config.log_timeline, config.log_stream, numbers_of(machine.devices)),
+      log(config.log_level, config.log_format, config.log_timeline, config.log_stream,
+          numbers_of(machine.devices)),
       metrics(numbers_of(machine.devices)),
       history(numbers_of(machine.devices)),
       readiness(config, lotus),

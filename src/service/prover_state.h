@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "engine/timeline.h"
 #include "service/config/config.h"
+#include "service/held_calls.h"
 #include "service/net/gate.h"
 #include "service/net/listener.h"
 #include "service/report/history.h"
@@ -52,6 +53,7 @@ struct ProverState {
   Timeline timeline;
   History history;
   RecentJobs recent_jobs;
+  HeldCalls held_calls;
   LotusBoard lotus;
   ReadinessBoard readiness;
   Engine engine;

@@ -5,6 +5,7 @@ package daemon
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -114,6 +115,41 @@ func TestCancelReturnsALotusCallToItsMiner(t *testing.T) {
 	wantError(t, m.awaitReturn(t, id).err, "operator cancelled it")
 	d.awaitUnanswered(t, 0)
 	wantEqual(t, "jobs, since it is not tried again", len(d.listJobs(t)), 1)
+}
+
+func TestCancelEndsTheRetriesOfALotusCall(t *testing.T) {
+	m, r := startMiner(t), sample(t, "porep-2k", "")
+	keys, _ := keysBut(t, "stacked-proof-of-replication")
+	d := serveLotusFrom(t, m, keys)
+	id := m.commit2(t, sectorOf(r), c1Of(t, r))
+	label := d.awaitLog(t, `(lotus-\S+) is tried again in .*missing`)[1]
+	waiting := regexp.MustCompile(`\n- +porep-c2 +lotus +f01000 +\d+ .* queued +journal +"` + label + `"\n`)
+	eventually(t, "it is listed", func() bool { return waiting.MatchString(succeed(t, d.tool(t, "jobs"))) })
+	wantText(t, fail(t, d.tool(t, "cancel", "0")).stderr, `there is no job "0"`)
+
+	wantText(t, succeed(t, d.tool(t, "cancel", label)), "Cancelled ", label)
+	wantError(t, m.awaitReturn(t, id).err, "operator cancelled it")
+	d.awaitUnanswered(t, 0)
+	wantText(t, fail(t, d.tool(t, "cancel", label)).stderr, "has ended already")
+}
+
+func TestCancelTakesLotusCallsThatWaitAtAFullQueue(t *testing.T) {
+	north, south := twoTables(t)
+	north.more = "max_sealing_calls = 1"
+	d := serveCramped(t, north, south)
+	d.stall(t, north, "sealing", 1, 90)
+	first, second := d.junkCommit2(t, north), d.junkCommit2(t, north)
+	d.awaitLog(t, `is tried again in .*the queue is full`)
+	listed := d.listJobs(t)
+	wantEqual(t, "listed calls", len(listed), 2)
+
+	// The second has not had its turn, and the first is trying for room.
+	wantText(t, succeed(t, d.tool(t, "cancel", listed[1].RequestID)), "Cancelled the call ")
+	wantError(t, north.awaitReturn(t, second).err, "operator cancelled it")
+	wantEqual(t, "the call that is left", d.listJobs(t)[0].RequestID, listed[0].RequestID)
+	succeed(t, d.tool(t, "cancel", listed[0].RequestID))
+	wantError(t, north.awaitReturn(t, first).err, "operator cancelled it")
+	wantEqual(t, "calls and jobs at the end", len(d.listJobs(t)), 0)
 }
 
 func TestKeysListsLoadsAndEvicts(t *testing.T) {

@@ -13,7 +13,9 @@ using ListedJob = v1::JobList::Job;
 
 // Job numbers and request ids are both accepted, so an id that could be either cancels nothing.
 std::vector<ListedJob> unfinished_jobs_named(const std::string& id, const v1::JobList& list) {
-  const auto has_number = [&](const ListedJob& job) { return std::to_string(job.job()) == id; };
+  const auto has_number = [&](const ListedJob& job) {
+    return job.job() != 0 && std::to_string(job.job()) == id;
+  };
   std::vector<ListedJob> named;
   const ListedJob* ended = nullptr;
   for (const ListedJob& job : list.jobs()) {
@@ -39,11 +41,14 @@ v1::JobList cancel_jobs(ProverState& state, const std::string& id) {
   v1::JobList cancelled;
   // The last job goes first, since cancelling an earlier one would start the next.
   for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
-    if (state.engine.cancel_for_operator(job->job())) *cancelled.add_jobs() = *job;
+    // A held call is marked even if it is a job, so that a failure just now does not get it
+    // retried.
+    const bool was_held = state.held_calls.cancel(job->request_id());
+    if (state.engine.cancel_for_operator(job->job()) || was_held) *cancelled.add_jobs() = *job;
   }
   if (cancelled.jobs().empty())
     throw ProtocolFailure(grpc::StatusCode::NOT_FOUND,
-                          fmt::format("job {} has just ended", jobs[0].job()));
+                          fmt::format("job {} has just ended", quote(id)));
   return cancelled;
 }
 

@@ -27,7 +27,8 @@ void add_origin(json& job, std::optional<uint64_t> miner, std::optional<uint64_t
 
 // Each span is [stage, start, end, partition, the device's number, whether it is the device's own
 // work, whether it is under way].
-void add_to_its_job(std::map<uint64_t, json>& jobs, const v1::Timeline& timeline, const v1::StageSpan& span, bool is_under_way) {
+void add_to_its_job(std::map<uint64_t, json>& jobs, const v1::Timeline& timeline,
+                    const v1::StageSpan& span, bool is_under_way) {
   json& job = jobs[span.job()];
   if (job.is_null())
     job = {{"number", span.job()}, {"id", span.request_id()}, {"kind", span.proof_kind()}};
@@ -37,7 +38,8 @@ void add_to_its_job(std::map<uint64_t, json>& jobs, const v1::Timeline& timeline
   job["spans"].push_back(json::array(
       {span.stage(), to_nearest_microsecond(span.start()), to_nearest_microsecond(span.end()),
        span.has_partition() ? json(span.partition()) : json(),
-       span.has_device() ? json(device_number(timeline, span.device())) : json(), span.is_device_work(), is_under_way}));
+       span.has_device() ? json(device_number(timeline, span.device())) : json(),
+       span.is_device_work(), is_under_way}));
 }
 
 json waterfall_of(const v1::Timeline& timeline) {
@@ -56,7 +58,8 @@ json waterfall_of(const v1::Timeline& timeline) {
   for (int i = 0; i < timeline.devices_size(); ++i) {
     // A daemon of an earlier release gives no states.
     const std::string state = i < timeline.device_states_size() ? timeline.device_states(i) : "";
-    waterfall["devices"].push_back({{"number", device_number(timeline, i)}, {"name", timeline.devices(i)}, {"state", state}});
+    waterfall["devices"].push_back(
+        {{"number", device_number(timeline, i)}, {"name", timeline.devices(i)}, {"state", state}});
   }
   for (auto& [number, job] : jobs) waterfall["jobs"].push_back(std::move(job));
   return waterfall;

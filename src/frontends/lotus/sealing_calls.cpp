@@ -13,6 +13,9 @@ constexpr unsigned kMostStarts = 10;
 // The parameters' text, the copy that SQLite reads it through, and the bytes decoded from it.
 constexpr uint64_t kMemoryPerInputByte = 3;
 
+// How soon a call is noticed once it is due for another try, or cancelled.
+constexpr auto kPollPeriod = 250ms;
+
 std::string label_of(const JournalEntry& entry) {
   return fmt::format("lotus-{}-{}-{}", entry.sector.miner, entry.sector.number,
                      entry.uuid.substr(0, 8));
@@ -26,6 +29,8 @@ Message call_id_of(const JournalEntry& entry) {
 CallResult restarted(std::string_view why) {
   return {.code = CallResult::kWorkerRestarted, .message = fmt::format("try again: {}", why)};
 }
+
+CallResult cancelled() { return {.message = "Grotto's operator cancelled it"}; }
 
 bool is_already_returned(std::string_view refusal) {
   return refusal.find("already reported") != std::string_view::npos ||
@@ -88,6 +93,7 @@ Message SealingCalls::accept_only_to_fail(ProofKind kind, SectorId sector, const
 
 Message SealingCalls::enlist(Call call) {
   Message id = call_id_of(call.entry);
+  if (!call.entry.result) call.held = state_.held_calls.hold(tag_of(call.entry));
   const std::scoped_lock lock(mutex_);
   calls_.push_back(std::move(call));
   report_count();
@@ -114,7 +120,9 @@ void SealingCalls::close(Clock::time_point end) {
 }
 
 bool SealingCalls::is_due(const Call& call, Duty duty) const {
-  if (call.is_busy || Clock::now() < call.next_try) return false;
+  if (call.is_busy) return false;
+  if (call.is_cancelled()) return true;  // Any free thread may give it its result.
+  if (Clock::now() < call.next_try) return false;
   if (duty == Duty::returning) return call.entry.result && miner_;
   return !call.entry.result && being_proved_ < most_being_proved_ && !shared_.is_draining;
 }
@@ -131,14 +139,20 @@ void SealingCalls::work(Duty duty, const std::stop_token& stop) {
       call = std::ranges::find_if(calls_, [&](const Call& other) { return is_due(other, duty); });
       return call != calls_.end();
     };
-    if (!changed_.wait_for(lock, stop, 250ms, finds_one)) continue;
+    if (!changed_.wait_for(lock, stop, kPollPeriod, finds_one)) continue;
 
     call->is_busy = true;
     const std::shared_ptr<const Miner> miner = miner_;
     if (duty == Duty::proving) ++being_proved_;
     lock.unlock();
-    const bool is_returned = duty == Duty::returning && try_returning(*call, *miner);
-    if (duty == Duty::proving) try_proving(*call);
+    bool is_returned = false;
+    if (call->is_cancelled()) {
+      finish(*call, cancelled());
+    } else if (duty == Duty::proving) {
+      try_proving(*call);
+    } else {
+      is_returned = try_returning(*call, *miner);
+    }
     lock.lock();
     if (duty == Duty::proving) --being_proved_;
     call->is_busy = false;
@@ -168,9 +182,14 @@ CallResult SealingCalls::prove(Call& call) {
   if (!std::exchange(call.is_start_counted, true) && is_saved)
     write_journal(call, "this start is not counted", [&] { journal_.count_start(entry.uuid); });
 
-  const Outcome outcome = submit_in_turn(call, *size).outcome.get();
+  const Ticket ticket = submit_in_turn(call, *size);
+  // The operator may have cancelled the call just as it was becoming a job.
+  while (ticket.outcome.wait_for(kPollPeriod) != std::future_status::ready) {
+    if (call.is_cancelled()) state_.engine.cancel_for_operator(ticket.id);
+  }
+  const Outcome& outcome = ticket.outcome.get();
   if (outcome.status == Outcome::Status::completed) return {.proof = outcome.proof};
-  if (outcome.is_cancelled_by_operator) return {.message = "Grotto's operator cancelled it"};
+  if (outcome.is_cancelled_by_operator) return cancelled();
   throw outcome.error.value_or(Error(Cause::host, "it was cancelled"));
 }
 
@@ -183,6 +202,7 @@ Ticket SealingCalls::submit_in_turn(const Call& call, uint64_t input_size) {
   constexpr Clock::duration kFirstPause = 50ms;
   for (Clock::duration pause = kFirstPause;; pause = std::min<Clock::duration>(2 * pause, 2s)) {
     if (shared_.is_draining) throw Error(Cause::host, "the daemon is shutting down");
+    if (call.is_cancelled()) throw Error(Cause::host, "it was cancelled");
     try {
       return submit(call, input_size);
     } catch (const Error& error) {
@@ -213,6 +233,7 @@ Ticket SealingCalls::submit(const Call& call, uint64_t input_size) {
 }
 
 void SealingCalls::handle_fault(Call& call, const Error& error) {
+  if (call.is_cancelled()) return finish(call, cancelled());
   const bool may_pass = error.cause() != Cause::bad_input && error.cause() != Cause::unsupported;
   if (may_pass && shared_.is_draining) return;
   if (!call.first_fault) call.first_fault = Clock::now();
@@ -227,6 +248,7 @@ void SealingCalls::handle_fault(Call& call, const Error& error) {
 }
 
 void SealingCalls::finish(Call& call, CallResult result) {
+  call.held = nullptr;
   if (result.proof.empty())
     state_.log.error(
         fmt::format("{} is returned as failed: {}", label_of(call.entry), result.message));
@@ -236,6 +258,7 @@ void SealingCalls::finish(Call& call, CallResult result) {
   call.unsaved_params = {};
   call.unsaved_text = {};
   call.pause = {};
+  call.next_try = {};
 }
 
 bool SealingCalls::try_returning(Call& call, const Miner& miner) {

@@ -43,11 +43,14 @@ class SealingCalls {
     JournalEntry entry;
     CallText unsaved_text;  // Only if the journal could not take the parameters in it.
     std::string_view unsaved_params;
+    std::shared_ptr<const HeldCall> held;  // Until it has a result.
     bool is_start_counted = false;
     bool is_busy = false;  // One thread has the call, and only it may touch the other fields.
     Clock::time_point next_try;
     Clock::duration pause{};
     std::optional<Clock::time_point> first_fault;
+
+    bool is_cancelled() const { return held && held->is_cancelled; }
   };
 
   enum class Duty : uint8_t { proving, returning };

@@ -3,7 +3,8 @@
 namespace grotto {
 
 void History::retried(const JobTag& job, size_t device, const Error& error) {
-  add({Clock::now(), job, fmt::format("retried after device {}", device_numbers_.at(device)), error.what()});
+  add({Clock::now(), job, fmt::format("retried after device {}", device_numbers_.at(device)),
+       error.what()});
 }
 
 void History::job_ended(const JobTag& job, const Outcome& outcome) {

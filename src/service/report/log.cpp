@@ -145,7 +145,9 @@ void Log::service_changed(size_t /*device*/, const DeviceStatus& status) {
   if (status.service == Service::serving) level = spdlog::level::info;
   write({level,
          status.describe(),
-         {{"event", "device"}, {"device", status.ordinal}, {"service", service_name(status.service)}}});
+         {{"event", "device"},
+          {"device", status.ordinal},
+          {"service", service_name(status.service)}}});
 }
 
 void Log::refused(const JobTag& job, const Error& error) const {

@@ -14,8 +14,8 @@ namespace grotto {
 class Log final : public Observer {
  public:
   // `with_timeline` adds cuzk's TIMELINE lines, which go to standard error whatever `stream` is.
-  Log(const std::string& level, LogFormat format, bool with_timeline,
-      Stream stream = Stream::error, DeviceNumbers device_numbers = {});
+  Log(const std::string& level, LogFormat format, bool with_timeline, Stream stream = Stream::error,
+      DeviceNumbers device_numbers = {});
 
   uint64_t dropped_lines() const {
     return writer_.dropped_lines() + (timeline_writer_ ? timeline_writer_->dropped_lines() : 0);

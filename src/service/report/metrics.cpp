@@ -163,8 +163,8 @@ std::vector<prometheus::MetricFamily> series_of(const Snapshot& snapshot) {
         labels_of(device.ordinal));
     set("grotto_device_in_service", "1 if the device is fit to be given work.",
         device.service == Service::serving, labels_of(device.ordinal));
-    set("grotto_device_paused", "1 if an operator has paused the device.",
-        device.is_paused, labels_of(device.ordinal));
+    set("grotto_device_paused", "1 if an operator has paused the device.", device.is_paused,
+        labels_of(device.ordinal));
     set("grotto_device_info", "Always 1. The labels say which card the device is.", 1,
         {{"device", std::to_string(device.ordinal)},
          {"name", device.name},
@@ -173,7 +173,8 @@ std::vector<prometheus::MetricFamily> series_of(const Snapshot& snapshot) {
   }
   for (const auto& key : snapshot.engine.keys) {
     set("grotto_key_bytes", "Memory held by a key and the work done with it.", key_bytes(key),
-        {{"circuit", key.circuit.name()}, {"device", std::to_string(snapshot.devices.at(key.device).ordinal)}});
+        {{"circuit", key.circuit.name()},
+         {"device", std::to_string(snapshot.devices.at(key.device).ordinal)}});
   }
   add_lotus_series(registry, snapshot.lotus);
   counter(registry, "grotto_log_lines_dropped_total",
@@ -234,7 +235,8 @@ uint64_t Metrics::Totals::sum(const std::map<ProofKind, uint64_t>& counts) {
   return total;
 }
 
-Metrics::Metrics(DeviceNumbers device_numbers) : device_numbers_(std::move(device_numbers)), families_(std::make_unique<Families>()) {
+Metrics::Metrics(DeviceNumbers device_numbers)
+    : device_numbers_(std::move(device_numbers)), families_(std::make_unique<Families>()) {
   // Start every series at 0, or Prometheus would not see its first event as an increase.
   for (const ProofKind kind : kProofKinds) {
     for (auto* family :

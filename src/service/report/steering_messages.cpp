@@ -48,6 +48,13 @@ v1::JobList job_list(const ProverState& state) {
     job.set_partitions_done(std::ranges::count(status.partitions, PartitionState::done,
                                                &EngineStatus::PartitionStatus::state));
   }
+  for (const auto& call : state.held_calls.list()) {
+    const auto is_its_job = [&](const auto& job) { return job.tag.label == call->tag.label; };
+    if (std::ranges::any_of(engine.jobs, is_its_job)) continue;
+    v1::JobList::Job& job = add_job(list, call->tag, seconds_since(call->arrival));
+    job.set_state("queued");
+    job.set_stage("journal");
+  }
   for (const RecentJobs::Entry& entry : recent) {
     v1::JobList::Job& job = add_job(list, entry.job, seconds_since(entry.end - entry.total));
     job.set_state(entry.result);
