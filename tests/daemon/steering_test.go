@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/filecoin-project/lotus/storage/sealer/sealtasks"
 	"google.golang.org/grpc/codes"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
@@ -121,7 +122,9 @@ func TestCancelEndsTheRetriesOfALotusCall(t *testing.T) {
 	m, r := startMiner(t), sample(t, "porep-2k", "")
 	keys, _ := keysBut(t, "stacked-proof-of-replication")
 	d := serveLotusFrom(t, m, keys)
-	id := m.commit2(t, sectorOf(r), c1Of(t, r))
+	// The worker does not offer Commit2 without its key, but takes a call that was on its way.
+	id, err := m.awaitWorker(t, sealtasks.TTProveReplicaUpdate2).SealCommit2(patient(t), sectorOf(r), c1Of(t, r))
+	check(t, err)
 	label := d.awaitLog(t, `(lotus-\S+) is tried again in .*missing`)[1]
 	waiting := regexp.MustCompile(`\n- +porep-c2 +lotus +f01000 +\d+ .* queued +journal +"` + label + `"\n`)
 	eventually(t, "it is listed", func() bool { return waiting.MatchString(succeed(t, d.tool(t, "jobs"))) })
