@@ -64,7 +64,8 @@ std::shared_ptr<grpc::Channel> channel_of(const Client& client) {
   std::shared_ptr<grpc::Channel>& channel = client.connection->channel;
   if (channel && !has_failed(*channel)) return channel;
   const std::string target = target_of(client.address);
-  // gRPC would take a lone number for a host's name, and wrap a port that is too large.
+  // gRPC would take a lone number for a host's name, and wrap a port that is too large. Parsing the
+  // address as the configuration does throws for both.
   if (std::regex_match(target, std::regex(R"(([^/]*:)?\d+)"))) parse_socket_path(target);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageSize);

@@ -20,7 +20,7 @@ struct HeldCall {
 // Lets an operator list and cancel those calls. Any thread may use it.
 class HeldCalls {
  public:
-  // The call is listed for as long as the result is kept.
+  // The call is listed for as long as the returned pointer is kept.
   std::shared_ptr<const HeldCall> hold(JobTag tag);
 
   // Oldest first, without those that are cancelled.
