@@ -360,6 +360,24 @@ TEST_F(Gpu, MsmMatchesWithAffineAndMixedAdditions) {
   if (!kIsEmulated) check(G2(), kAffine, 30'011);
 }
 
+TEST_F(Gpu, MsmMatchesWhenFullAndRaggedTeamsShareTheirInversions) {
+  // Teams are drawn from runs of 1,024 threads, or of 32 in the emulator.
+  constexpr uint32_t kThreads = kIsEmulated ? 2 * 32 + 6 : 2 * 1024 + 202;
+  const auto check = [&]<class Group>(Group, uint32_t lanes, size_t count) {
+    const cuda::Tuning tuning{.resident_threads = kThreads * lanes,
+                              .additions = cuda::Additions::affine,
+                              .treats_every_list_as_long = true};
+    cuda::MsmRecipe recipe = recipe_for<Group>(tuning, count);
+    recipe.windows = {cuda::MsmRecipe::kMostWindows};
+    recipe.entries = count * recipe.windows.count;
+    recipe.halves_digits = false;
+    ASSERT_EQ(recipe.affine_slices(recipe.entries / 2).threads, kThreads);
+    check_msm<Group>(recipe);
+  };
+  check(G1(), 1, kIsEmulated ? 151 : 5'003);
+  if (!kIsEmulated) check(G2(), 2, 5'003);
+}
+
 TEST_F(Gpu, MsmMatchesWithItsDigitsHalved) {
   // With 28 windows some are wider than the rest, and the rows do not halve evenly with 32.
   const auto check = [&]<class Group>(Group, size_t count, unsigned windows, size_t chunks) {

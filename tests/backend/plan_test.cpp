@@ -60,6 +60,18 @@ TEST(MsmRecipe, AddsInAffineCoordinatesOnlyWhereMemoryIsFast) {
   }
 }
 
+// On a busy card, each of the many kernels of affine additions would wait for a sealing one.
+TEST(MsmRecipe, AWinningPostsSumsInG1TakeNoAffineAdditionsOnALargeCard) {
+  for (const size_t terms : {370'000, 1 << 19}) {
+    const MsmRecipe recipe =
+        MsmRecipe::choose(Tuning::of({90, 132}), {48, terms, terms}, kGiB).value();
+    const cuda::PassSize pass = recipe.pass_size(terms, 1);
+    EXPECT_FALSE(recipe.halves_digits);
+    EXPECT_FALSE(
+        recipe.adds_affinely(pass.terms * pass.windows, recipe.windows.first_bucket(pass.windows)));
+  }
+}
+
 TEST(MsmRecipe, HalvesDigitsWhereABucketWouldBeMetOnlyOnce) {
   const auto halves = [](size_t chunks) {
     const size_t terms = size_t{1} << 26;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr unsigned kFewestWindows = 11;  // Wider ones would take a fourth round of sorting.
 constexpr size_t kFewestEntries = 256;
-constexpr size_t kMostEntries = size_t{1} << 29;
+constexpr size_t kMostEntries = 2 * MsmRecipe::kMostBases;  // Each affine sum has two at least.
 constexpr size_t kShortestAffineSlice = 7;
 constexpr size_t kShortestSlice = 16;
 constexpr size_t kLongestSlice = 128;
@@ -20,9 +20,13 @@ constexpr size_t kLongestSlice = 128;
 // a WinningPoSt would wait too long for each of its own kernels.
 constexpr size_t kMostSlicesOfThread = 128;
 
-// Prices on an H200, in mixed XYZZ additions.
+// With fewer, affine additions gain little, since each step ends by waiting for its inversions. A
+// WinningPoSt's lists in G1 are that short, and on a busy card it would wait for each step too.
+constexpr size_t kFewestSlicesOfThread = 20;
+
+// Prices on an H100, in mixed XYZZ additions.
 constexpr double kAffineAddition = 0.68;
-constexpr double kInversion = 4;
+constexpr double kInversion = 2;  // For each thread that shares it, and with the wait for it.
 constexpr double kBucketVisit = 0.2;
 constexpr double kBucketFold = 3.2;
 constexpr double kSortedEntryInG1 = 0.08;
@@ -67,9 +71,16 @@ size_t window_buckets_in_pass(const MsmRecipe& recipe) {
   return recipe.window_count() == 0 ? 0 : recipe.windows.first_bucket(usual_pass(recipe).windows);
 }
 
+bool is_long_list(const MsmRecipe& recipe, size_t entry_count) {
+  return recipe.tuning.treats_every_list_as_long ||
+         recipe.affine_slices(entry_count).count >= kFewestSlicesOfThread * affine_threads(recipe);
+}
+
 // Halved digits make a list with two entries for each sum, and twice as many rows to report.
 bool can_halve_digits(const MsmRecipe& recipe) {
-  return recipe.tuning.additions == Additions::affine && recipe.window_count() > 0 &&
+  if (recipe.tuning.additions != Additions::affine || recipe.window_count() == 0) return false;
+  const PassSize pass = usual_pass(recipe);
+  return is_long_list(recipe, pass.terms * pass.windows) &&
          2 * recipe.windows.row_count() <= MsmRecipe::kMostRows &&
          2 * recipe.most_affine_sums() <= recipe.entries;
 }
@@ -154,9 +165,8 @@ MsmRecipe MsmRecipe::on_stream(size_t stream) const {
 bool MsmRecipe::adds_affinely(size_t entry_count, size_t bucket_count) const {
   if (tuning.additions == Additions::xyzz) return false;
   if (tuning.treats_every_list_as_long) return true;
-  const AffineSlices slices = affine_slices(entry_count);
-  return slices.count >= affine_threads(*this) &&
-         affine_cost(slices, bucket_count) < xyzz_cost(entry_count, bucket_count);
+  return is_long_list(*this, entry_count) && affine_cost(affine_slices(entry_count), bucket_count) <
+                                                 xyzz_cost(entry_count, bucket_count);
 }
 
 AffineSlices MsmRecipe::affine_slices(size_t entry_count) const {
@@ -236,8 +246,10 @@ MsmMemory MsmRecipe::take_memory(Arena& arena) const {
         .affine_sum_buckets = words(std::max(sums, sums_of_halves)),
         .affine_sums = coordinates(2 * sums),
         .affine_sums_of_halves = coordinates(2 * sums_of_halves),
-        .slice_states = coordinates(4 * states),
+        .slice_states = coordinates(2 * states),
         .denominator_products = coordinates(own.most_affine_threads()),
+        .products_of_teams = coordinates(own.most_affine_threads()),
+        .arrivals_in_teams = words(own.most_affine_threads()),
         .spills = {spills(most_spills()), spills(divide_up(most_spills(), kSpillSliceLength))}};
   }
   memory.positions = words(shape.positions);

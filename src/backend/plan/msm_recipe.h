@@ -99,6 +99,8 @@ struct PassScratch {
   DeviceSpan<uint8_t> affine_sums_of_halves;
   DeviceSpan<uint8_t> slice_states;
   DeviceSpan<uint8_t> denominator_products;
+  DeviceSpan<uint8_t> products_of_teams;
+  DeviceSpan<uint32_t> arrivals_in_teams;
 
   std::array<Spills, 2> spills;
 };
@@ -119,6 +121,7 @@ struct MsmRecipe {
   static constexpr unsigned kStreams = MsmMemory::kStreams;
   static constexpr unsigned kMostWindows = 32;
   static constexpr unsigned kMostRows = 2 * kMostWindows;
+  static constexpr size_t kMostBases = size_t{1} << 28;  // In a chunk.
   static constexpr unsigned kLongestAffineSlice = 127;
   static constexpr unsigned kSpillSliceLength = 8;
 

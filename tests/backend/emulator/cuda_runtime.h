@@ -12,6 +12,7 @@
 #include <cstring>
 #include <set>
 #include <typeinfo>
+#include <utility>
 #include <vector>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.
@@ -45,6 +46,7 @@ inline thread_local std::vector<uint4> shared_memory;
 inline uint4* dynamic_shared_memory() { return shared_memory.data(); }
 
 inline void __syncthreads() {}
+inline void __threadfence() {}
 inline int __popc(uint32_t x) { return std::popcount(x); }
 inline uint32_t __ballot_sync(uint32_t /*lanes*/, bool vote) { return vote ? 1 : 0; }
 inline uint32_t __shfl_sync(uint32_t /*lanes*/, uint32_t own, unsigned /*lane*/) { return own; }
@@ -64,6 +66,9 @@ inline uint32_t __byte_perm(uint32_t x, uint32_t y, uint32_t selector) {
 }
 
 inline uint32_t atomicAdd(uint32_t* target, uint32_t value) { return (*target += value) - value; }
+inline uint32_t atomicInc(uint32_t* target, uint32_t last) {
+  return std::exchange(*target, *target >= last ? 0 : *target + 1);
+}
 inline void atomicOr(uint32_t* target, uint32_t value) { *target |= value; }
 inline void atomicMin(uint32_t* target, uint32_t value) { *target = std::min(*target, value); }
 

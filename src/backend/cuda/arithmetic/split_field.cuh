@@ -15,6 +15,12 @@ GROTTO_INLINE unsigned lane_in() {
   return threadIdx.x % kLanes<F>;
 }
 
+// Whether this is true for any of the threads that hold an element.
+template <class F>
+GROTTO_INLINE bool in_any_lane(bool own) {
+  return own;
+}
+
 template <class F>
 GROTTO_INLINE bool any_is_zero(const F& x, const F& y, const F& z) {
   return x.is_zero() || y.is_zero() || z.is_zero();
@@ -126,6 +132,11 @@ struct SplitField {
 
 template <>
 constexpr unsigned kLanes<SplitField> = 2;
+
+template <>
+GROTTO_INLINE bool in_any_lane<SplitField>(bool own) {
+  return __any_sync(3U << (threadIdx.x & 30), own);
+}
 #endif
 
 }  // namespace grotto::cuda

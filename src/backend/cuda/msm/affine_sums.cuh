@@ -4,59 +4,56 @@
 // slice + b. No two share a number, as neither term ever falls along the list. So the sums are
 // themselves a list of entries, with a few gaps.
 //
-// A step makes one addition in every slice. A thread has many slices, and inverts the product of
-// their denominators once. It goes through them in the opposite order each step, so one pass both
-// unwinds that product and builds the next.
+// A step makes one addition in every slice. A thread has many slices, and the product of their
+// denominators is inverted between steps. It goes through them in the opposite order each step, so
+// one pass both unwinds that product and builds the next.
+//
+// A slice does not keep its sum so far. The slope and the base that is being added give the new
+// sum, and fetching that base again moves fewer bytes than writing the old sum and reading it.
 #pragma once
 
 #include "backend/cuda/msm/buckets.cuh"
+#include "backend/cuda/msm/fetch.cuh"
+#include "backend/cuda/msm/shared_inversion.cuh"
 
 namespace grotto::cuda {
 
-// What a slice keeps from one step to the next. Threads that run together have neighbouring slices,
-// so the values of 32 threads are interleaved, 16 bytes at a time.
+// An addition that waits for its thread's inversion.
+template <class F>
+struct WaitingSlope {
+  F dx;
+  F scaled_dy;  // Times the dx of each addition that the thread prepared before it.
+};
+
+// What a slice keeps from one step to the next: a WaitingSlope, or the sum if that needed no slope.
+// Threads that run together have neighbouring slices, so the values of 32 threads are interleaved,
+// 16 bytes at a time.
 template <class F>
 class SliceState {
  public:
-  enum Value : uint8_t {
-    x,  // Of the sum so far.
-    y,
-    dx,         // Of the addition that waits for its thread's inversion.
-    scaled_dy,  // Times the dx of each addition that the thread prepared before it.
-    kValues
-  };
-
   GROTTO_INLINE SliceState(uint4* all, uint32_t slice) {
     constexpr uint32_t kWidth = AffineSlices::kInterleaved;
     const uint32_t thread = slice * kLanes<F> + lane_in<F>();
-    first_ = all + size_t{thread / kWidth} * (kValues * kPieces * kWidth) + thread % kWidth;
+    first_ = all + size_t{thread / kWidth} * (2 * kPieces * kWidth) + thread % kWidth;
   }
 
-  GROTTO_INLINE F get(Value value) const {
-    F element;
-#pragma unroll
-    for (unsigned i = 0; i < kPieces; ++i) reinterpret_cast<uint4*>(&element)[i] = piece(value, i);
-    return element;
-  }
+  GROTTO_INLINE uint4& piece(unsigned i) const { return first_[i * AffineSlices::kInterleaved]; }
 
-  GROTTO_INLINE void set(Value value, const F& element) const {
-#pragma unroll
-    for (unsigned i = 0; i < kPieces; ++i)
-      piece(value, i) = reinterpret_cast<const uint4*>(&element)[i];
-  }
-
-  GROTTO_INLINE AffinePoint<F> sum() const { return {get(x), get(y)}; }
+  GROTTO_INLINE void set_dx(const F& dx) const { set(0, dx); }
+  GROTTO_INLINE void set_scaled_dy(const F& scaled_dy) const { set(1, scaled_dy); }
 
   GROTTO_INLINE void set_sum(const AffinePoint<F>& sum) const {
-    set(x, sum.x);
-    set(y, sum.y);
+    set(0, sum.x);
+    set(1, sum.y);
   }
 
  private:
   static constexpr unsigned kPieces = sizeof(F) / sizeof(uint4);
 
-  GROTTO_INLINE uint4& piece(Value value, unsigned i) const {
-    return first_[(value * kPieces + i) * AffineSlices::kInterleaved];
+  GROTTO_INLINE void set(unsigned place, const F& element) const {
+#pragma unroll
+    for (unsigned i = 0; i < kPieces; ++i)
+      piece(place * kPieces + i) = reinterpret_cast<const uint4*>(&element)[i];
   }
 
   uint4* first_;
@@ -65,20 +62,17 @@ class SliceState {
 // Finishes the entry that is due in each slice, and prepares the next.
 template <class F>
 struct AdvanceSums {
-  using State = SliceState<F>;
-
   Steps steps;
   uint32_t step;
   const StoredAffine<F>* bases;
   uint4* states;
-  F* products;  // For each thread, of all its dx.
+  SharedInversion<F> inversion;  // Of the product of each thread's dx.
   uint32_t* sum_buckets;
   StoredAffine<F>* sums;
 
   GROTTO_INLINE void operator()(uint32_t thread) const {
     const AffineSlices& slices = steps.slices;
-    F& own_product = products[thread * kLanes<F> + lane_in<F>()];
-    F inverse = step == 0 ? F{} : inverse_of(own_product);
+    F inverse = step == 0 ? F{} : inversion.inverse(thread);
     F product = F::one();
 
     // A thread's slices lie all along the list, so each has its share of the void ones.
@@ -86,32 +80,48 @@ struct AdvanceSums {
     const bool is_backward = step % 2 == 1;
     const uint32_t stride = is_backward ? -slices.threads : slices.threads;
     uint32_t slice = is_backward ? thread + (count - 1) * slices.threads : thread;
-    // Entries are read a slice ahead, so that each base can be fetched during the addition before.
+
+    // Entries are read a slice ahead, so that each half of an addition fetches for the other.
     Turn coming = turn_of(slice);
+    fetch_to_finish(coming.due, slice);
     for (uint32_t i = 0; i < count; ++i, slice += stride) {
       const auto [due, next] = coming;
-      if (i + 1 < count) coming = turn_of(slice + stride);
-      if (due == Steps::kVoid) continue;
+      coming = i + 1 < count ? turn_of(slice + stride) : Turn{};
+      if (due == Steps::kVoid) {
+        fetch_to_finish(coming.due, slice + stride);
+        continue;
+      }
       const bool ends_sum = (next & Steps::kStartFlag) != 0;
       const uint32_t bucket = ends_sum ? steps.bucket(step, slice) : 0;
-      if (next != Steps::kVoid) bases[next % Steps::kStartFlag].prefetch();
 
-      const State state(states, slice);
-      const AffinePoint<F> sum = finish(state, due, inverse);
+      AffinePoint<F> sum = with_sign(BaseFetch::take(), due);
+      if ((due & Steps::kAddedFlag) != 0) [[unlikely]]
+        sum = std::bit_cast<AffinePoint<F>>(StateFetch::take());
+      const WaitingSlope<F> waiting = StateFetch::take();
+      if (!ends_sum) BaseFetch::start(bases[next & Steps::kPosition]);
+      if ((due & (Steps::kStartFlag | Steps::kAddedFlag)) == 0)
+        sum = finish(waiting, due, sum, inverse);
+
+      const AffinePoint<F> next_base = BaseFetch::take();
+      fetch_to_finish(coming.due, slice + stride);
       if (ends_sum) {
         sum_buckets[slice + bucket] = bucket;
         sums[slice + bucket].set(sum);
       } else {
-        prepare(state, steps.at(step + 1, slice), sum, signed_base(bases, next), product);
+        prepare({states, slice}, steps.at(step + 1, slice), sum, with_sign(next_base, next),
+                product);
       }
     }
-    own_product = F::settled(product);
+    if (step + 1 < slices.length) inversion.hand_in(thread, F::settled(product));
   }
 
  private:
+  using BaseFetch = Fetch<AffinePoint<F>, Reading::scattered>;
+  using StateFetch = Fetch<WaitingSlope<F>, Reading::side_by_side>;
+
   struct Turn {
-    uint32_t due;
-    uint32_t next;
+    uint32_t due = Steps::kVoid;
+    uint32_t next = Steps::kVoid;
   };
 
   GROTTO_INLINE Turn turn_of(uint32_t slice) const {
@@ -119,44 +129,44 @@ struct AdvanceSums {
             step + 1 < steps.slices.length ? steps.at(step + 1, slice) : Steps::kVoid};
   }
 
+  GROTTO_INLINE void fetch_to_finish(uint32_t entry, uint32_t slice) const {
+    if (entry != Steps::kVoid) BaseFetch::start(bases[entry & Steps::kPosition]);
+    if ((entry & Steps::kStartFlag) == 0) StateFetch::start(SliceState<F>(states, slice));
+  }
+
   // A sum with the point at infinity, or of opposite points, needs no slope and is made at once.
-  static GROTTO_INLINE void prepare(const State& state, uint32_t& entry, const AffinePoint<F>& p,
-                                    const AffinePoint<F>& q, F& product) {
-    F dx = q.x - p.x;
-    F dy = q.y - p.y;
-    state.set_sum(p);
+  static GROTTO_INLINE void prepare(const SliceState<F>& state, uint32_t& entry,
+                                    const AffinePoint<F>& p, const AffinePoint<F>& q, F& product) {
+    F dx = p.x - q.x;
+    F dy = p.y - q.y;
     // The point at infinity is the only one whose y is zero.
     if (any_is_zero(dx, p.y, q.y)) [[unlikely]] {
       if (p.is_infinity() || !dy.is_zero()) {
-        if (!q.is_infinity()) state.set_sum(p.is_infinity() ? q : AffinePoint<F>{});
-        entry = Steps::kAdded;
+        state.set_sum(p.is_infinity() ? q : q.is_infinity() ? p : AffinePoint<F>{});
+        entry |= Steps::kAddedFlag;
         return;
       }
       const F xx = p.x.squared();
       dx = p.y + p.y;
       dy = xx + xx + xx;
-      entry = Steps::kDoubles;
+      entry |= Steps::kTangentFlag;
     }
-    state.set(State::dx, dx);
+    state.set_dx(dx);
     const auto [scaled_dy, with_dx] = loose_products(product, dy, dx);
-    state.set(State::scaled_dy, scaled_dy);
+    state.set_scaled_dy(scaled_dy);
     product = with_dx;
   }
 
-  // `inverse` is that of the product up to this addition's dx, and is left without it.
-  GROTTO_INLINE AffinePoint<F> finish(const State& state, uint32_t entry, F& inverse) const {
-    if ((entry & Steps::kStartFlag) != 0) return signed_base(bases, entry ^ Steps::kStartFlag);
-    const AffinePoint<F> p = state.sum();
-    if (entry == Steps::kAdded) [[unlikely]]
-      return p;
-
-    const F dx = state.get(State::dx);
-    const auto [loose_slope, without_dx] = loose_products(inverse, state.get(State::scaled_dy), dx);
+  // Completes the addition of q. `inverse` is that of the product up to this addition's dx, and is
+  // left without it.
+  static GROTTO_INLINE AffinePoint<F> finish(const WaitingSlope<F>& waiting, uint32_t entry,
+                                             const AffinePoint<F>& q, F& inverse) {
+    const auto [loose_slope, without_dx] = loose_products(inverse, waiting.scaled_dy, waiting.dx);
     inverse = without_dx;
     const F slope = F::tightened(loose_slope);
-    F x = slope.squared() - p.x - p.x;
-    if (entry != Steps::kDoubles) x = x - dx;
-    return {x, slope * (p.x - x) - p.y};
+    F x = slope.squared() - q.x - q.x;
+    if ((entry & Steps::kTangentFlag) == 0) x = x - waiting.dx;
+    return {x, slope * (q.x - x) - q.y};
   }
 };
 

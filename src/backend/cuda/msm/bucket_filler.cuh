@@ -58,12 +58,16 @@ class BucketFiller {
         scratch_.affine_sum_buckets.subspan(0, slices.count + entries.bucket_count);
     stream_.fill(sum_buckets.bytes(), 0xff);
     const Steps steps = list_steps(stream_, entries, slices);
+    stream_.fill(scratch_.arrivals_in_teams.bytes(), 0);
+    const SharedInversion<F> inversion{scratch_.denominator_products.holding<F>().data,
+                                       scratch_.products_of_teams.holding<F>().data,
+                                       scratch_.arrivals_in_teams.data, slices.threads};
     // A kernel for each step, so that a more urgent proof never waits long for the card.
     for (uint32_t step = 0; step < slices.length; ++step) {
       launch_for_points<F>(
           stream_, slices.threads,
-          AdvanceSums<F>{steps, step, bases, scratch_.slice_states.holding<uint4>().data,
-                         scratch_.denominator_products.holding<F>().data, sum_buckets.data, sums});
+          AdvanceSums<F>{steps, step, bases, scratch_.slice_states.holding<uint4>().data, inversion,
+                         sum_buckets.data, sums});
     }
     return sum_buckets;
   }

@@ -7,8 +7,7 @@
 namespace grotto::cuda {
 
 template <class F>
-GROTTO_INLINE AffinePoint<F> signed_base(const StoredAffine<F>* bases, uint32_t position) {
-  AffinePoint<F> base = bases[position & ~Entries::kNegateFlag].get();
+GROTTO_INLINE AffinePoint<F> with_sign(AffinePoint<F> base, uint32_t position) {
   if ((position & Entries::kNegateFlag) != 0) base.y = -base.y;
   return base;
 }
@@ -19,7 +18,8 @@ struct AffineAddends {
   const uint32_t* positions;  // If null, entry i has point i.
 
   GROTTO_INLINE AffinePoint<F> operator[](uint32_t entry) const {
-    return signed_base(points, positions == nullptr ? entry : positions[entry]);
+    const uint32_t position = positions == nullptr ? entry : positions[entry];
+    return with_sign(points[position & ~Entries::kNegateFlag].get(), position);
   }
 };
 

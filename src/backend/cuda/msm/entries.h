@@ -41,9 +41,12 @@ struct Steps {
   static constexpr uint32_t kStartFlag = 0x40000000;
   static constexpr uint32_t kVoid = 0xffffffff;
 
-  // One of these replaces an entry whose addition turns out to be a special case.
-  static constexpr uint32_t kDoubles = kStartFlag - 1;  // The slope is a tangent's.
-  static constexpr uint32_t kAdded = kStartFlag - 2;    // It needed no slope.
+  // One of these joins an entry whose addition turns out to be a special case.
+  static constexpr uint32_t kTangentFlag = 0x20000000;
+  static constexpr uint32_t kAddedFlag = 0x10000000;  // It needed no slope.
+
+  static constexpr uint32_t kPosition = MsmRecipe::kMostBases - 1;  // The bits below the flags.
+  static_assert(kPosition < kAddedFlag);
 
   AffineSlices slices;
   uint32_t* bases;

@@ -29,6 +29,7 @@ void Msm<Group>::clear(const Stream& stream) const {
 template <class Group>
 void Msm<Group>::add(const StreamPair& streams, const MsmChunk<Group>& chunk) const {
   using F = MsmField<Group>;
+  if (chunk.bases.size > MsmRecipe::kMostBases) throw std::logic_error("too many bases in a chunk");
   size_t turn = 0;
   const auto lister = [&] { return EntryLister(scratch_[turn]); };
   const auto filler = [&] {

@@ -29,12 +29,11 @@ class Stored {
       parts_[i][lane_in<F>()] = reinterpret_cast<const F*>(&point)[i];
   }
 
-  // Starts to bring this thread's share of an affine point into the cache.
-  GROTTO_INLINE void prefetch() const {
-#ifdef __CUDA_ARCH__
-    const char* share = reinterpret_cast<const char*>(this) + sizeof(Point<F>) * lane_in<F>();
-    asm volatile("prefetch.global.L2 [%0]; prefetch.global.L2 [%0 + 64];" ::"l"(share));
-#endif
+  // The thread's own part, 16 bytes at a time.
+  GROTTO_INLINE const uint4& piece(unsigned i) const {
+    constexpr unsigned kInCoordinate = sizeof(F) / sizeof(uint4);
+    const F& part = parts_[i / kInCoordinate][lane_in<F>()];
+    return reinterpret_cast<const uint4*>(&part)[i % kInCoordinate];
   }
 
  private:
@@ -55,11 +54,13 @@ struct InLanes {
   GROTTO_INLINE void operator()(uint32_t thread) const { body(thread / kLanes<F>); }
 };
 
-// Runs body(i) for every i below `count`, on as many threads as hold an element of F. Three blocks
-// on a multiprocessor leave each thread 168 registers.
+// Three blocks on a multiprocessor leave each thread 168 registers.
+using PointShape = LaunchShape<128, 3>;
+
+// Runs body(i) for every i below `count`, on as many threads as hold an element of F.
 template <class F, class Body>
 void launch_for_points(const Stream& stream, size_t count, const Body& body) {
-  launch<LaunchShape<128, 3>>(stream, count * kLanes<F>, InLanes<F, Body>{body});
+  launch<PointShape>(stream, count * kLanes<F>, InLanes<F, Body>{body});
 }
 
 }  // namespace grotto::cuda
