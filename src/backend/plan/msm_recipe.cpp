@@ -11,10 +11,12 @@ namespace {
 
 constexpr unsigned kFewestWindows = 11;  // Wider ones would take a fourth round of sorting.
 constexpr size_t kFewestEntries = 256;
-constexpr size_t kMostEntries = 2 * MsmRecipe::kMostBases;  // Each affine sum has two at least.
 constexpr size_t kShortestAffineSlice = 7;
 constexpr size_t kShortestSlice = 16;
 constexpr size_t kLongestSlice = 128;
+
+// A list leaves up to half as many affine sums as it has entries, and they are added like bases.
+constexpr size_t kMostEntries = 2 * MsmRecipe::kMostBases;
 
 // A step's kernel holds the card until each thread has gone through its slices. With more of them,
 // a WinningPoSt would wait too long for each of its own kernels.
@@ -26,7 +28,7 @@ constexpr size_t kFewestSlicesOfThread = 20;
 
 // Prices on an H100, in mixed XYZZ additions.
 constexpr double kAffineAddition = 0.68;
-constexpr double kInversion = 2;  // For each thread that shares it, and with the wait for it.
+constexpr double kInversion = 2;  // One thread's part of a shared one, and its wait.
 constexpr double kBucketVisit = 0.2;
 constexpr double kBucketFold = 3.2;
 constexpr double kSortedEntryInG1 = 0.08;

@@ -38,7 +38,8 @@ struct Fetch {
     return pieces[i][threadIdx.x];
   }
 
-  // A scattered piece is half of a sector, and the first cache keeps the other half for the next.
+  // Memory is read 32 bytes at a time. Scattered pieces go through the first-level cache, so that
+  // one reading serves two of them.
   static GROTTO_INLINE void copy(const uint4& from, uint4& to) {
 #if __CUDA_ARCH__ >= 800
     const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(&to));

@@ -12,13 +12,13 @@ namespace grotto::cuda {
 // make way for the next kernel.
 template <class F>
 struct SharedInversion {
-  // Each has an item for each thread.
+  // These three arrays have an item for each thread.
   F* elements;
   F* running_products;
   uint32_t* arrivals;  // They start as zeros, and every kernel leaves them so.
   uint32_t threads;
 
-  // Of the element that this thread handed in during the kernel before.
+  // The inverse of the element that this thread handed in during the kernel before.
   GROTTO_INLINE F inverse(uint32_t thread) const { return of(elements, thread); }
 
   // Either all the threads of a kernel call this or none does. No element may be zero.
