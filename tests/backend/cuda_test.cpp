@@ -336,6 +336,16 @@ cuda::MsmRecipe recipe_for(const cuda::Tuning& tuning, size_t terms, size_t memo
       .value();
 }
 
+// It gives each stream one list, as long as can be.
+template <class Group>
+cuda::MsmRecipe recipe_with_long_lists(const cuda::Tuning& tuning, size_t terms) {
+  cuda::MsmRecipe recipe = recipe_for<Group>(tuning, terms);
+  recipe.windows = {cuda::MsmRecipe::kMostWindows};
+  recipe.entries = terms * recipe.windows.count;
+  recipe.halves_digits = false;
+  return recipe;
+}
+
 TEST_F(Gpu, MsmMatchesItsClosedForm) {
   for (const size_t count : {0, 1, 97}) {
     check_msm<G1>(recipe_for<G1>(kXyzz, count));
@@ -348,10 +358,7 @@ TEST_F(Gpu, MsmMatchesItsClosedForm) {
 
 TEST_F(Gpu, MsmMatchesWithAffineAndMixedAdditions) {
   const auto check = [&]<class Group>(Group, const cuda::Tuning& tuning, size_t count) {
-    cuda::MsmRecipe recipe = recipe_for<Group>(tuning, count);
-    recipe.windows = {cuda::MsmRecipe::kMostWindows};
-    recipe.entries = count * recipe.windows.count;
-    recipe.halves_digits = false;
+    const cuda::MsmRecipe recipe = recipe_with_long_lists<Group>(tuning, count);
     ASSERT_TRUE(recipe.adds_affinely(recipe.entries / 2, recipe.bucket_count() / 2));
     check_msm<Group>(recipe);
   };
@@ -367,10 +374,7 @@ TEST_F(Gpu, MsmMatchesWhenFullAndRaggedTeamsShareTheirInversions) {
     const cuda::Tuning tuning{.resident_threads = kThreads * lanes,
                               .additions = cuda::Additions::affine,
                               .treats_every_list_as_long = true};
-    cuda::MsmRecipe recipe = recipe_for<Group>(tuning, count);
-    recipe.windows = {cuda::MsmRecipe::kMostWindows};
-    recipe.entries = count * recipe.windows.count;
-    recipe.halves_digits = false;
+    const cuda::MsmRecipe recipe = recipe_with_long_lists<Group>(tuning, count);
     ASSERT_EQ(recipe.affine_slices(recipe.entries / 2).threads, kThreads);
     check_msm<Group>(recipe);
   };

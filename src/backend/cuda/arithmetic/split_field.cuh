@@ -31,6 +31,9 @@ GROTTO_INLINE bool any_is_zero(const F& x, const F& y, const F& z) {
 using SplitField = ExtensionField;
 #else
 
+// This thread and its partner, as a mask of the warp's lanes.
+GROTTO_INLINE unsigned own_pair() { return 3U << (threadIdx.x & 30); }
+
 // Both threads of a pair must make the same calls. They do, since `is_zero` tells both the same.
 struct SplitField {
   BaseField part;  // The real one in an even thread, and the imaginary one in an odd thread.
@@ -113,7 +116,7 @@ struct SplitField {
   static GROTTO_INLINE unsigned pairs() {
     const unsigned present = __activemask();
     if (((present ^ present >> 1) & 0x55555555) != 0) [[unlikely]]
-      __syncwarp(3U << (threadIdx.x & 30));
+      __syncwarp(own_pair());
     return __activemask();
   }
 
@@ -135,7 +138,7 @@ constexpr unsigned kLanes<SplitField> = 2;
 
 template <>
 GROTTO_INLINE bool in_any_lane<SplitField>(bool own) {
-  return __any_sync(3U << (threadIdx.x & 30), own);
+  return __any_sync(own_pair(), own);
 }
 #endif
 
